@@ -50,11 +50,24 @@ def test_slopes_are_lms_where_lm_is_right(data):
     linear = data.assign(b=data.a + data.b, two=data.g < "r")
     linear["y"] = 2 * linear.a - 0.5 * linear.b + linear.two + data.noise
     ours = fitted("y ~ a + b + two", linear).slopes().set_index("term")
-    lm = smf.ols("y ~ a + b + two", linear).fit(cov_type="HC2")
+    lm = smf.ols("y ~ a + b + two", linear).fit(cov_type="HC3")
     names = ["a", "b", "two[T.True]"]
     assert (abs(ours.slope - lm.params[names].to_numpy()) < 0.5 * ours.se).all()
     np.testing.assert_allclose(ours.se, lm.bse[names], rtol=0.1)
     np.testing.assert_allclose(ours.upper - ours.slope, 1.966 * ours.se, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_many_terms_for_the_rows_shrink_neither_slopes_nor_their_errors(family):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(120, 24))).add_prefix("x")
+    data["y"] = (data.x0 + data.x1 + rng.normal(size=120) > 0).astype(float)
+    terms = data.columns[:-1]
+    formula = "y ~ " + " + ".join(f"lin({term})" for term in terms)
+    ours = fitted(formula, data, family=family).slopes()
+    lm = smf.ols("y ~ " + " + ".join(terms), data).fit(cov_type="HC3")
+    assert ours.slope[:2].sum() == pytest.approx(lm.params[["x0", "x1"]].sum(), rel=0.12)
+    assert np.mean(ours.se / lm.bse[terms].to_numpy()) == pytest.approx(1, abs=0.12)
 
 
 def test_a_slope_is_right_where_lm_is_wrong():
