@@ -12,7 +12,13 @@ from . import harness, methods
 from .designs import ALTERNATIVES, CASES, NULLS, STRESSES
 
 MOST_LEVEL = 0.07
-METHODS = {"wild": "Default", "permutation": "Paper", "mgcv": "mgcv", "lm": "lm"}
+METHODS = {
+    "wild": "Default",
+    "in full": "With 999",
+    "permutation": "Paper",
+    "mgcv": "mgcv",
+    "lm": "lm",
+}
 
 
 def pvalue(cell, seed):
@@ -22,6 +28,8 @@ def pvalue(cell, seed):
         return methods.gam_pvalue(fit, case.hypothesis, case.terms)
     if method == "lm":
         return methods.lm_pvalue(fit, case.terms)
+    if method == "in full":
+        return methods.network_pvalues(fit, case.hypothesis, case.terms, n_resamples=999)[0]
     return methods.network_pvalues(fit, case.hypothesis, case.terms, method)[0]
 
 
@@ -29,6 +37,8 @@ def applies(name, method):
     case = CASES[name]
     if method == "wild":
         return True
+    if method == "in full":
+        return name in ALTERNATIVES
     if case.hypothesis == "interaction" or case.gam != "mgcv" or not isinstance(case.terms, str):
         return False
     if name in NULLS and (case.n != 500 or case.n_inputs):
@@ -68,30 +78,32 @@ def main():
     }
     found |= harness.run("calibration", again, options)
 
-    def row(name):
-        rates = [harness.rate(found.get((name, method))) for method in METHODS]
+    def row(name, shown):
+        rates = [harness.rate(found.get((name, method))) for method in shown]
         if len(repeated := found.get((f"{name}, again", "wild"), [])):
-            first, levels[name] = np.mean(levels[name] <= 0.05), repeated
+            first = np.mean(levels[name] <= 0.05)
             rates[0] = f"{harness.rate(repeated)} (of {len(repeated):,}; first {first:.3f})"
         return [name, *rates]
 
-    def sizes(names):
-        counts = (
-            f"{label} {harness.fewest(found[n, m] for n in names if (n, m) in found):,}"
-            for m, label in METHODS.items()
+    def write(table, names, remark=""):
+        shown = {m: METHODS[m] for m in METHODS if any((name, m) in cells for name in names)}
+        rows = [row(name, shown) for name in names]
+        counts = ", ".join(
+            f"{label}: {harness.fewest(found[n, m] for n in names if (n, m) in found):,}"
+            for m, label in shown.items()
         )
-        return f"Data sets a design: {', '.join(counts)}."
+        footer = f"{remark}Data sets a design. {counts}."
+        harness.write_table(options.tables, table, ["Design", *shown.values()], rows, footer)
 
-    header = ["Design", *METHODS.values()]
-    rows = [row(name) for name in sorted(NULLS, key=lambda name: NULLS[name].hypothesis)]
-    rates = [np.mean(values <= 0.05) for values in levels.values()] or [np.nan]
-    footer = (
-        f"Over these {len(levels)} designs the default test's level is {np.mean(rates):.3f} on "
-        f"average, and from {min(rates):.3f} to {max(rates):.3f}. {sizes(NULLS)}"
+    standing = (found.get((f"{name}, again", "wild"), values) for name, values in levels.items())
+    rates = [np.mean(values <= 0.05) for values in standing if len(values)] or [np.nan]
+    remark = (
+        f"Over these {len(rates)} designs the default test's level is {np.mean(rates):.3f} on "
+        f"average, and from {min(rates):.3f} to {max(rates):.3f}. "
     )
-    harness.write_table(options.tables, "level", header, rows, footer)
-    for table, names in (("power", ALTERNATIVES), ("stress", STRESSES)):
-        harness.write_table(options.tables, table, header, map(row, names), sizes(names))
+    write("level", sorted(NULLS, key=lambda name: NULLS[name].hypothesis), remark)
+    write("power", ALTERNATIVES)
+    write("stress", STRESSES)
 
 
 if __name__ == "__main__":

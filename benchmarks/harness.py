@@ -27,7 +27,7 @@ def parser(description):
     )
     options.add_argument("--only", default="", help="run the cells that match this pattern")
     options.add_argument(
-        "--round", type=int, default=3, help="each has its own data sets; 1 and 2 are for tuning"
+        "--round", type=int, default=4, help="each has its own data sets; 1 to 3 are for tuning"
     )
     options.add_argument("--jobs", type=int, default=available_cores())
     options.add_argument("--runs", type=Path, default=ROOT / "benchmarks" / "runs")
@@ -97,6 +97,10 @@ def share(flags):
 def fewest(cells):
     """The number of data sets that every cell has reached."""
     return min(map(len, cells))
+
+
+def sizes(cells):
+    return f"Data sets a design: {fewest(cells):,}."
 
 
 def write_table(folder, name, header, rows, footer=""):

@@ -33,8 +33,7 @@ def main():
             first, second = (values <= 0.05).T
             rows.append([design, f"{(values <= 0.05).mean():.2f}", harness.share(first != second)])
     header = ["Design", "Power", "Verdicts differ"]
-    footer = f"Data sets a design: {harness.fewest(found.values()):,}."
-    harness.write_table(options.tables, "seeds", header, rows, footer)
+    harness.write_table(options.tables, "seeds", header, rows, harness.sizes(found.values()))
 
 
 if __name__ == "__main__":

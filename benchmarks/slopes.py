@@ -41,8 +41,7 @@ def main():
             spreads = (f"{v:.4f}" for v in (slope.mean(), slope.std(), np.mean(error**2) ** 0.5))
             rows.append([name, TRUTHS[name], *spreads, covered])
     header = ["Design", "Truth", "Mean estimate", "Its deviation", "Standard error", "Coverage"]
-    footer = f"Data sets a design: {harness.fewest(found.values()):,}."
-    harness.write_table(options.tables, "slopes", header, rows, footer)
+    harness.write_table(options.tables, "slopes", header, rows, harness.sizes(found.values()))
 
 
 if __name__ == "__main__":
