@@ -1,6 +1,7 @@
 """Steps 4 and 5 of the default test: networks that learn the residuals, and their statistics.
 
-No one network has power everywhere. A *sharp* one sees the tested input alone, and finds curves.
+No one network has power everywhere. A *sharp* one sees the tested input alone, and finds curves;
+its skip connection carries the line and the bow.
 Two *wide* ones see all inputs, and find interactions: SiLU units find products of two inputs, and
 tanh units those of three, which SiLU units miss at any strength.
 """
@@ -17,31 +18,16 @@ from ._design import Term
 from ._engines.network import Inputs, Network, Task
 from ._learner import Learner
 from ._seeds import Key
-from ._statistics import Axis, Statistics, dependence, mean_square, orthonormal, summed
+from ._statistics import Axis, Statistics, dependence, orthonormal, summed
 from ._study import Study, Taming
+from ._wide import SILU, TANH, Wide
 
 Member = Callable[[Array], Statistics]  # of targets, ``(replicates, rows)``
 
-EPOCHS = 15
 SHARP_UNITS, SHARP_SLOPE, SHARP_SPAN = 12, 2.0, 1.9
 SHARP_TRAINING = {"rate": 0.02, "decay": 0.82, "l2": 2e-3}
-MOST_WIDE_UNITS = 64
+SHARP_EPOCHS, WIDE_EPOCHS = 15, 12
 DERIVATIVES_AT_ONCE = 8  # columns; bounds the memory that a factor takes
-
-
-@dataclass(frozen=True)
-class Wide:
-    """`spread` scales the starting weights on the other inputs; `output` is the output weights'."""
-
-    activation: str
-    units: int
-    spread: float
-    output: float
-    training: dict[str, float]
-
-
-SILU = Wide("silu", 32, 2.0, 0.2, {"rate": 0.04, "decay": 0.82, "l2": 2e-3})
-TANH = Wide("tanh", 16, 1.5, 0.3, {"rate": 0.1, "decay": 0.85, "l2": 5e-3})
 
 
 @dataclass(frozen=True)
@@ -66,8 +52,10 @@ class Panel:
         if learner:
             return [self._users(study, learner, terms)]
         members = []
+        if "bow" in wanted:
+            members += [self._simple(study, term) for term in terms]
         if "bend" in wanted:
-            members += [self._sharp(study, term, key.child("sharp")) for term in terms]
+            members += [self._sharp(study, t, key.child("sharp")) for t in terms if t.can_bend]
         if "tilt" in wanted and len(self.others):
             tanh = self._wide(study, TANH, key.child("tanh"))
             members.append(self._wide(study, SILU, key.child("silu")))
@@ -78,58 +66,44 @@ class Panel:
         tamed = study.tamed_axis(term)[:, 0].astype(float)
         return Axis(term.standardised if self.line_is_null else tamed, tamed, self.weights)
 
-    def _sharp(self, study: Study, term: Term, key: Key) -> Member:
-        """Its output is the integral of its derivative, and so is the curve.
+    def _simple(self, study: Study, term: Term) -> Member:
+        """The sharp network's skip connection: the line and the bow, or a factor's levels.
 
-        The skip connection holds the line and the bow, or a factor's levels.
+        Least squares finds its weights, to which training would add the noise of its shuffles.
         """
         if term.can_bend:
-            axis = self._axis(study, term)
-            values = np.column_stack([axis.tamed, axis.simple_curves[:, 1:]])
-            sees = np.array([True, False, False])
-        else:
-            values = orthonormal(study.design.inputs[:, list(term.columns)])
-            sees = np.zeros(values.shape[1], bool)
-        units = SHARP_UNITS if term.can_bend else 1
-        masks = [np.tile(sees, (units, 1))]
-        network = Network.drawn((len(sees), units), "tanh", key, masks=masks, skip=~sees)
-        hidden, output, _ = network.split(network.start)
-        hidden[:, :-1] = SHARP_SLOPE * sees
-        hidden[:, -1] = SHARP_SLOPE * np.linspace(SHARP_SPAN, -SHARP_SPAN, units)
-        output[:] = 0
-        learner = Learner(network, schedule(len(values), EPOCHS, key=key, **SHARP_TRAINING), True)
-        inputs = Inputs(values.astype(np.float32))
+            return self._axis(study, term).simple_shape
+        root = np.sqrt(self.weights)[:, None]
+        columns = study.design.inputs[:, list(term.columns)]
+        levels = orthonormal((columns - np.average(columns, 0, self.weights)) * root) * root
+        return lambda targets: {"slope": ((targets @ levels / len(root)) ** 2).sum(axis=1)}
+
+    def _sharp(self, study: Study, term: Term, key: Key) -> Member:
+        """Its units learn what line and bow leave. Its output is its derivative's integral."""
+        axis = self._axis(study, term)
+        network = Network.zeros((1, SHARP_UNITS), "tanh")
+        hidden = network.split(network.start)[0]
+        hidden[:, 0] = SHARP_SLOPE
+        hidden[:, 1] = SHARP_SLOPE * np.linspace(SHARP_SPAN, -SHARP_SPAN, SHARP_UNITS)
+        plan = schedule(len(axis.x), SHARP_EPOCHS, key=key, **SHARP_TRAINING)
+        learner, inputs = Learner(network, plan, True), Inputs(axis.tamed[:, None].astype("f4"))
 
         def member(targets: Array) -> Statistics:
-            trained = learner.train(study, Task(inputs, targets, weights=self.weights))
-            curve = learner.evaluate(study, trained, inputs)[0].astype(float)
-            if term.can_bend:
-                return axis.shape(curve)
-            centred = curve - np.average(curve, axis=1, weights=self.weights)[:, None]
-            return {"slope": mean_square(centred * np.sqrt(self.weights))}
+            task = Task(inputs, axis.remainder(targets), weights=self.weights)
+            curve = learner.evaluate(study, learner.train(study, task), inputs)[0]
+            return {"bend": axis.shape(curve.astype(float))["bend"]}
 
         return member
 
     def _wide(self, study: Study, wide: Wide, key: Key) -> Member:
-        """Its units start in fours that cancel, each of them steep in the tested inputs."""
         own = self.unexplained.T / np.maximum(self.unexplained.std(axis=1), 1e-6)
         varies = own.std(axis=0) > 0.5
         own[:, varies] = Taming.of(own[:, varies])(own[:, varies])
         others, n_own = study.tamed[:, self.others], own.shape[1]
         inputs = Inputs(np.hstack([own, others], dtype=np.float32))
-        fours = min(wide.units + 4 * (n_own - 1), MOST_WIDE_UNITS) // 4
-        network = Network.drawn(
-            (inputs.values.shape[1], 4 * fours), wide.activation, key, skip=True
-        )
-        hidden, output, _ = network.split(network.start)
-        directions = key.child("directions").generator().standard_normal((fours, n_own))
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        hidden[:, :n_own] = np.kron(directions, [[1], [-1], [1], [-1]])
-        hidden[:, n_own:-1] *= wide.spread
-        hidden[:, -1] = np.repeat(np.linspace(-1, 1, fours), 4)
-        output[0, :-1] = wide.output * np.tile([1, 1, -1, -1], fours)
-        plan = schedule(len(own), EPOCHS, key=key.child("shuffles"), **wide.training)
-        learner, others = Learner(network, plan, False), others.astype(float)
+        plan = schedule(len(own), WIDE_EPOCHS, key=key, **wide.training)
+        learner = Learner(wide.network(n_own, len(self.others)), plan, False)
+        others = others.astype(float)
         axes = [Axis(x, x, self.weights) for x in own.T]
 
         def member(targets: Array) -> Statistics:

@@ -71,11 +71,21 @@ class Axis:
             curve *= 1 / size if size > 1e-6 else 0
         return curves
 
+    def _parts(self, curve: Array) -> Array:
+        return curve @ (self.simple_curves * self.weights[:, None]) / len(self.x)
+
+    def remainder(self, curve: Array) -> Array:
+        return curve - self._parts(curve) @ self.simple_curves.T
+
+    def simple_shape(self, curve: Array) -> Statistics:
+        """The curve's variance along the line, and along the bow."""
+        _, slope, bow = self._parts(curve).T ** 2
+        return {"slope": slope, "bow": bow}
+
     def shape(self, curve: Array) -> Statistics:
-        """The curve's variance in three parts: along the line, along the bow, and the remainder."""
-        parts = curve @ (self.simple_curves * self.weights[:, None]) / len(self.x)
-        bend = mean_square((curve - parts @ self.simple_curves.T) * np.sqrt(self.weights))
-        return {"slope": parts[:, 1] ** 2, "bow": parts[:, 2] ** 2, "bend": bend}
+        """All of the curve's variance, in three parts."""
+        bend = mean_square(self.remainder(curve) * np.sqrt(self.weights))
+        return self.simple_shape(curve) | {"bend": bend}
 
     @cached_property
     def _hats(self) -> Array:

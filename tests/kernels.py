@@ -35,9 +35,8 @@ def problem(case, n_replicates=19, n_rows=37, epochs=3):
     """Unless `plain`, it has a skip connection, masks, row weights, offsets and its own rates."""
     rng, plain, family = np.random.default_rng(0), case["plain"], case["family"]
     masks = None if plain else [rng.random((case["hidden"][0], 3)) < 0.7]
-    skip = not plain and np.array([True, False, True])
     network = Network.drawn(
-        (3, *case["hidden"]), case["activation"], Key(1), masks=masks, skip=skip
+        (3, *case["hidden"]), case["activation"], Key(1), masks=masks, skip=not plain
     )
     schedule = Schedule(case["optimizer"], epochs, 0.02, 0.9, 0.01, case["batch_size"], Key(2))
     shape = (n_replicates, n_rows)

@@ -41,6 +41,14 @@ class Network:
     free: Array
 
     @classmethod
+    def zeros(cls, sizes: tuple[int, ...], activation: str, *, skip: bool = False) -> "Network":
+        """For a caller that sets the starting weights itself."""
+        count = check_weights(cls.count_weights(sizes))
+        network = cls(sizes, activation, np.zeros(count, np.float32), np.ones(count, np.float32))
+        network.split(network.free)[-1][:] = skip
+        return network
+
+    @classmethod
     def drawn(
         cls,
         sizes: tuple[int, ...],
@@ -48,14 +56,12 @@ class Network:
         key: Key,
         *,
         masks: list[Array] | None = None,
-        skip: Array | bool = False,
+        skip: bool = False,
     ) -> "Network":
         """Random starting weights. `masks` says, for the first layers, which unit sees which."""
-        count = check_weights(cls.count_weights(sizes))
-        network = cls(sizes, activation, np.zeros(count, np.float32), np.ones(count, np.float32))
-        *free, free_skip = network.split(network.free)
+        network = cls.zeros(sizes, activation, skip=skip)
+        free = network.split(network.free)
         *hidden, output, _ = network.split(network.start)
-        free_skip[:] = skip
         for layer, mask in zip(free, masks or [], strict=False):
             layer[:, :-1] = mask
         rng = key.generator()

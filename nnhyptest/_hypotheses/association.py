@@ -13,7 +13,7 @@ from .question import Plan, Question
 from .wild import WildTrial
 
 # Shares of the level. A line is the commonest effect, and the one that other shares cost the most.
-WEIGHTS = {"slope": 0.5, "bow": 0.13, "bend": 0.04, "tilt": 0.13, "rest": 0.16, "twist": 0.04}
+WEIGHTS = {"slope": 0.58, "bow": 0.15, "bend": 0.05, "tilt": 0.11, "rest": 0.08, "twist": 0.03}
 
 
 def plan(analysis: Analysis, question: Question) -> Plan:

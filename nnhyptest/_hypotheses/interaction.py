@@ -11,7 +11,7 @@ from .question import Plan, Question
 from .wild import WildTrial
 
 # Shares of the level.
-WEIGHTS = {"tilt": 0.6, "rest": 0.25, "twist": 0.15}
+WEIGHTS = {"tilt": 0.7, "rest": 0.18, "twist": 0.12}
 
 
 def plan(analysis: Analysis, question: Question) -> Plan:

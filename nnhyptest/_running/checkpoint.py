@@ -23,7 +23,7 @@ from .._storage.inputs import describe_network
 
 # Statistics of two revisions cannot be mixed. A release that changes what a seed gives must raise
 # this, and go on reading the older checkpoints.
-REVISION = 1
+REVISION = 2
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 
