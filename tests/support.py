@@ -92,12 +92,13 @@ def python(script, *arguments, **environment):
     return done.stdout
 
 
-def pvalues(draw, hypothesis, count, *, term="x1", method="wild", **options):
-    """Of `count` data sets, each from ``draw(seed)``, at 39 resamples and without diagnostics."""
-    found = []
-    for seed in range(count):
-        analysis = fitted("y ~ .", draw(seed), rng=seed, **options)._analysis
-        asked = questions(analysis.design, hypothesis, term, METHODS[method])
-        (outcome,) = run_tests(analysis, asked, Settings(method, 39, None, "none"), n_jobs=1)
-        found.append(outcome.pvalue)
-    return np.array(found)
+def seeded_pvalue(draw, seed, hypothesis, *, term="x1", method="wild", **options):
+    """Of the data set ``draw(seed)``, at 39 resamples and without diagnostics."""
+    analysis = fitted("y ~ .", draw(seed), rng=seed, **options)._analysis
+    asked = questions(analysis.design, hypothesis, term, METHODS[method])
+    (outcome,) = run_tests(analysis, asked, Settings(method, 39, None, "none"), n_jobs=1)
+    return outcome.pvalue
+
+
+def pvalues(draw, hypothesis, count, **options):
+    return np.array([seeded_pvalue(draw, seed, hypothesis, **options) for seed in range(count)])

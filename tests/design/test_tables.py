@@ -2,6 +2,7 @@
 
 import decimal
 import unicodedata
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -40,9 +41,14 @@ SAME = {
 }
 
 
+@cache
+def tidy(gam, first_row=0):
+    return quick(FORMULA, DATA[first_row:], gam=gam)
+
+
 @pytest.mark.parametrize("kind", SAME)
 def test_the_clean_result_from(kind, gam):
-    assert_same_tests(quick(FORMULA, SAME[kind](DATA), gam=gam), quick(FORMULA, DATA, gam=gam))
+    assert_same_tests(quick(FORMULA, SAME[kind](DATA), gam=gam), tidy(gam))
 
 
 @pytest.mark.parametrize("missing", [np.nan, None, pd.NA, "", "NA"])
@@ -51,7 +57,7 @@ def test_rows_with_a_missing_value_are_dropped_and_counted(missing, column, gam)
     data = DATA.astype(object)
     data.loc[:2, column] = missing
     result = quick(FORMULA, data, gam=gam)
-    assert_same_tests(result, quick(FORMULA, DATA[3:], gam=gam))
+    assert_same_tests(result, tidy(gam, first_row=3))
     assert result.fit.predict().index.tolist() == list(range(3, 60))
 
 
@@ -191,7 +197,7 @@ def test_the_table_is_unchanged_by_units_names_order_and_missing_responses(
         data = pd.concat([data[:at], data[:1].assign(y=np.nan, a=1e30, g="new"), data[at:]])
     formula = "`{}` ~ `{}` + `{}` + `{}`".format(*names)
     result = quick(formula, data.set_axis(names, axis=1).iloc[:, order])
-    assert_same_tests(result, quick(FORMULA, DATA))
+    assert_same_tests(result, tidy("statsmodels"))
     assert result.table.term[:3].tolist() == names[1:4]
 
 

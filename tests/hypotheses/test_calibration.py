@@ -5,11 +5,20 @@ The first are also run with one step of the method taken out, where they must fa
 
 import numpy as np
 import pytest
-from support import pvalues
+from support import pvalues, seeded_pvalue
 
 import nnhyptest as nh
 from nnhyptest import _null_model
 from nnhyptest._resampling import WildNull, permutations
+
+
+def rejects(draw, hypothesis, *, at_least, of, **options):
+    """Whether so many data sets are rejected at 0.05. It stops once the rest cannot change that."""
+    rejected = seed = 0
+    while rejected < at_least <= rejected + of - seed:
+        rejected += seeded_pvalue(draw, seed, hypothesis, **options) <= 0.05
+        seed += 1
+    return rejected >= at_least
 
 
 def drawn(design, change=lambda data, z: data, n=300):
@@ -70,24 +79,24 @@ NULLS = {
 def test_the_level_holds_and_needs_each_step(name, monkeypatch):
     """At a level of 0.07, more than 8 of 40 are rejected 1 time in 700."""
     draw, hypothesis, take_out = NULLS[name]
-    assert (pvalues(draw, hypothesis, 40) <= 0.05).sum() <= 8
+    assert not rejects(draw, hypothesis, at_least=9, of=40)
     take_out(monkeypatch)
-    assert (pvalues(draw, hypothesis, 40) <= 0.05).sum() > 8
+    assert rejects(draw, hypothesis, at_least=9, of=40)
 
 
 def test_power_on_collinear_inputs_needs_the_projection(monkeypatch):
     """At a power of 0.75, fewer than 15 of 30 are rejected 1 time in 1,000."""
     draw = drawn("association/collinear", lambda d, z: d.assign(y=d.y + 0.2 * d.x1))
-    assert (pvalues(draw, "association", 30) <= 0.05).sum() >= 15
+    assert rejects(draw, "association", at_least=15, of=30)
     no_projection(monkeypatch)
-    assert (pvalues(draw, "association", 30) <= 0.05).sum() < 15
+    assert not rejects(draw, "association", at_least=15, of=30)
 
 
 def test_clusters_hold_their_level_only_when_named():
     """As above, 1 time in 700."""
     draw = drawn("association/clustered")
-    assert (pvalues(draw, "association", 40, cluster="cluster") <= 0.05).sum() <= 8
-    assert (pvalues(lambda s: draw(s).drop(columns="cluster"), "association", 40) <= 0.05).sum() > 8
+    assert not rejects(draw, "association", at_least=9, of=40, cluster="cluster")
+    assert rejects(lambda s: draw(s).drop(columns="cluster"), "association", at_least=9, of=40)
 
 
 @pytest.mark.parametrize(
@@ -110,4 +119,4 @@ def test_other_nulls(design, family):
 )
 def test_power(design):
     """At a power of 0.8, fewer than 10 of 20 are rejected 1 time in 1,700."""
-    assert (pvalues(drawn(design, n=500), design.partition("/")[0], 20) <= 0.05).sum() >= 10
+    assert rejects(drawn(design, n=500), design.partition("/")[0], at_least=10, of=20)
