@@ -18,7 +18,7 @@ lint: env
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
-	$(RUN) griffe check nnhyptest --search . --against "$$(git log -1 --format=%H -- .ci/released)"
+	$(RUN) griffe check nnhyptest --search . --against $(firstword $(shell cat .ci/released))
 
 docs: env
 	$(RUN) sphinx-build --fail-on-warning --quiet docs docs/_build/html

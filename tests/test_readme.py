@@ -20,4 +20,4 @@ def test_the_example_prints_the_summary_shown(r):
 
 def test_the_version_is_the_same_everywhere():
     assert f"\nversion: {nh.__version__}\n" in (ROOT / "CITATION.cff").read_text()
-    assert (ROOT / ".ci" / "released").read_text().split()[0] == nh.__version__
+    assert (ROOT / ".ci" / "released").read_text().split()[1] == nh.__version__
