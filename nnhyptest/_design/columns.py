@@ -28,6 +28,7 @@ class Column:
     values: Array
     kind: str
     levels: tuple[str, ...] = ()
+    ordered: bool = False
 
     def for_arithmetic(self) -> Array:
         if self.kind != "factor":
@@ -103,7 +104,9 @@ def read_column(name: str, series: pd.Series, *, as_factor: bool = False) -> Col
         numeric = all(map(text_cells.is_number, levels))
         levels.sort(key=float if numeric else lambda text: (text.casefold(), text))
     position = {level: k for k, level in enumerate(levels)}
-    return Column(np.array([position[text] for text in labels])[codes], "factor", tuple(levels))
+    ordered = _is_categorical(series) and bool(series.cat.ordered)
+    positions = np.array([position[text] for text in labels])
+    return Column(positions[codes], "factor", tuple(levels), ordered)
 
 
 def doubts_about_levels(name: str, levels: tuple[str, ...]) -> list[str]:

@@ -25,6 +25,7 @@ class Dataset:
     cluster: str | None
     clusters: Array | None  # numbered from 0 in order of appearance
     notes: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
     def like(self, frame: pd.DataFrame) -> tuple[dict[str, Column], Array]:
         """The right-hand side's columns from new data, and which of its rows are complete."""
@@ -53,7 +54,7 @@ class Dataset:
         if known.kind != "factor":
             return new
         positions = np.array([known.levels.index(level) for level in new.levels])
-        return Column(positions[new.values], "factor", known.levels)
+        return Column(positions[new.values], "factor", known.levels, known.ordered)
 
 
 def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Dataset:
