@@ -70,7 +70,7 @@ def cross_fit(
     """
     y, family, folds = target.y, target.family, study.folds
     linear = lines.without_folds(folds)
-    base = _near(linear @ lines.matrix.T + target.offset, lines.eta, lines)
+    base = near(linear @ lines.matrix.T + target.offset, lines)
     task, scale = _scaled_task(Inputs(inputs), y, family.name, base, study.training_weights)
     sizes, masks = (inputs.shape[1], *shape.hidden), None if mask is None else [mask]
     network = Network.drawn(sizes, shape.activation, key.child("start"), masks=masks, skip=True)
@@ -113,8 +113,8 @@ def _scaled_task(
     ), 1
 
 
-def _near(held_out: Array, fitted: Array, fit: AdditiveFit) -> Array:
+def near(held_out: Array, fit: AdditiveFit) -> Array:
     """Keep an extrapolation to a far row from swamping every other row's error."""
     typical = np.sqrt(fit.weights @ fit.residuals**2 / fit.weights.sum())
     reach = np.maximum(np.abs(fit.residuals) * LEVERAGE_CAP / (1 - LEVERAGE_CAP), 3 * typical)
-    return np.clip(held_out, fitted - reach, fitted + reach)
+    return np.clip(held_out, fit.eta - reach, fit.eta + reach)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ._additive.reml import fit_additive
 from ._arrays import Array
-from ._cross_fit import SHALLOW, best_weight, cross_fit
+from ._cross_fit import SHALLOW, best_weight, cross_fit, near
 from ._derivatives import at_level
 from ._design import Design
 from ._design.design import Rows
@@ -55,7 +55,8 @@ class Predictor:
         fit = min(fits, key=lambda fit: float(design.family.deviance(design.y, fit.held_out)))
         added = fit.held_out - fit.linear_held_out
         weight = best_weight(target, fit.linear_held_out, added)
-        line, held_out = fit.linear.mean(axis=0), fit.linear_held_out + weight * added
+        line = fit.linear.mean(axis=0)
+        held_out = near(lines.out_of_fold(study.folds), lines) + weight * added
         predictor = cls(
             fit.network, fit.weights, weight * fit.scale, line, study.taming, np.empty(0), held_out
         )

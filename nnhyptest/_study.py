@@ -37,7 +37,7 @@ class Taming:
     @classmethod
     def of(cls, values: Array) -> "Taming":
         low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0)
-        spread = np.where(high - low > 1e-9, (high - low) / CENTRAL_90, 1.0)
+        spread = np.where(high - low > 1e-14, (high - low) / CENTRAL_90, 1.0)
         tamed = cls(median, spread, np.zeros(1), np.ones(1))._exact(values)
         # The standardised inputs keep their own scales: a factor's indicators share one.
         return cls(median, spread, tamed.mean(axis=0), tamed.std(axis=0) / values.std(axis=0))

@@ -69,6 +69,23 @@ class AdditiveFit:
             changes.append(np.linalg.solve(rest, own @ self.residuals[folds == fold]))
         return self.coefficients - np.array(changes)
 
+    def out_of_fold(self, folds: Array) -> Array:
+        """The fit at each row had its fold been left out, for judging predictions.
+
+        A level that only that fold has is predicted as average, by a faint penalty on the
+        predictions' variance. `without_folds` would let it keep what its own rows gave.
+        """
+        weighted = self.matrix * self.weights[:, None]
+        gram, sums = weighted.T @ self.matrix, weighted.sum(axis=0)
+        faint = 1e-4 * (gram - np.outer(sums, sums) / self.weights.sum())
+        eta = self.eta.copy()
+        for rows in folds == np.arange(folds.max() + 1)[:, None]:
+            own = weighted[rows].T
+            rest = gram - own @ self.matrix[rows] + faint + np.diag(self.penalty)
+            change = np.linalg.solve(rest, own @ self.residuals[rows] + faint @ self.coefficients)
+            eta[rows] -= self.matrix[rows] @ change
+        return eta
+
 
 def _inflation(leverage: Array) -> Array:
     leverage = np.minimum(leverage, LEVERAGE_CAP)
