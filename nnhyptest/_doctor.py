@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from ._additive import choose_backend
 from ._engines import processor
+from ._engines.triton_version import check_triton
 from ._errors import BackendError
 from ._threads import available_cores
 from ._version import __version__
@@ -43,5 +44,8 @@ def _gpu() -> str:
     if not torch.cuda.is_available():
         cause = "finds none" if torch.backends.cuda.is_built() else "was built without CUDA"
         return f"none: torch {torch.__version__} {cause}. The CPU serves for every test."
-    kernel = "found" if find_spec("triton") else "missing, and engine='fused' needs it"
-    return f"{torch.cuda.get_device_name()}; Triton {kernel}"
+    try:
+        check_triton()
+    except BackendError as error:
+        return f"{torch.cuda.get_device_name()}; {error}"
+    return f"{torch.cuda.get_device_name()}; Triton found"

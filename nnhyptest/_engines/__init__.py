@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
 from .._errors import ArgumentError, BackendError, check_choice
 from .._networks import Specification, TorchNetwork
 from .network import Engine, Network
+from .triton_version import check_triton
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Engines:
             if not torch.backends.cuda.is_built():
                 cause = f"this torch, {torch.__version__}, was built without CUDA and finds no GPU"
             raise BackendError(f"device={self.device!r} was asked for, but {cause}. Use 'cpu'.")
-        if self.engine == "fused" and not find_spec("triton"):
-            raise BackendError("engine='fused' on a GPU needs Triton: 'pip install triton'.")
+        if self.engine == "fused":
+            check_triton()
 
     @property
     def name(self) -> str:
@@ -61,6 +61,7 @@ class Engines:
             from .fused import FusedEngine
 
             return FusedEngine()
+        check_triton()  # a worker's may be older than the caller's
         from .gpu import TritonEngine
 
         return TritonEngine(self.device)

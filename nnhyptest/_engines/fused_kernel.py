@@ -15,6 +15,7 @@ from numba import njit
 
 from .._arrays import Array
 from .._families import LINK_BOUND
+from .kernel_cache import cached_njit
 from .network import ADAM_MOMENTS
 from .simd import (
     ROWS,
@@ -47,7 +48,7 @@ BETA1, BETA2 = ADAM_MOMENTS
 # Nothing here allocates, and without reference counting an array argument costs nothing.
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy"}
 _inlined = njit(forceinline=True, **_OPTIONS)
-_cached = njit(cache=True, **_OPTIONS)
+_cached = cached_njit(**_OPTIONS)
 
 
 @_inlined

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 import triton
+from triton.runtime import errors
 
 from .._arrays import Array
+from .._errors import warn
 from .._threads import stop_if_cancelled
 from . import triton_kernel
 from .batched import TorchEngine
@@ -17,6 +19,10 @@ from .torch_steps import as_tensor
 SMALLEST_TILE, LARGEST_TILE = 16, 32  # tl.dot takes no side below 16
 MOST_ON_CHIP = 4096  # padded weights of the hidden layer; more would not stay in registers
 WEIGHTS_A_WARP = 512
+# Too much shared memory, or too many threads; or registers, for which Triton 3.2 has no class.
+DOES_NOT_FIT = (errors.OutOfResources, getattr(errors, "PTXASError", errors.OutOfResources))
+
+_too_large: set[tuple[Any, ...]] = set()  # a device, and the constants of a kernel that it refused
 
 
 def _padded(size: int) -> int:
@@ -48,6 +54,19 @@ class TritonEngine(TorchEngine):
         on_chip = _padded(network.sizes[0] + 1) * _padded(network.sizes[1])
         if len(network.sizes) > 2 or on_chip > MOST_ON_CHIP:
             return super().train(network, schedule, task)
+        variant = (self.device, *constants(network, schedule, task).values())
+        if variant not in _too_large:
+            try:
+                return self._launch(network, schedule, task, max(1, on_chip // WEIGHTS_A_WARP))
+            except DOES_NOT_FIT as error:
+                _too_large.add(variant)
+                warn(
+                    f"The kernel does not fit this GPU ({type(error).__name__}), so torch trains "
+                    "this network. engine='torch' does so from the start."
+                )
+        return super().train(network, schedule, task)
+
+    def _launch(self, network: Network, schedule: Schedule, task: Task, n_warps: int) -> Array:
         stop_if_cancelled()
         (n_replicates, n_rows), inputs = task.targets.shape, task.inputs
         rates, epsilons = schedule.steps(n_rows)
@@ -76,6 +95,6 @@ class TritonEngine(TorchEngine):
                 len(rates),
                 min(schedule.batch_size, n_rows),
                 **constants(network, schedule, task),
-                num_warps=max(1, on_chip // WEIGHTS_A_WARP),
+                num_warps=n_warps,
             )
         return trained.cpu().numpy()

@@ -58,6 +58,17 @@ class ModuleNetwork:
         kinds = " ".join(type(part).__name__ for part in self.module.modules())
         return hashlib.sha256(kinds.encode() + self.start.round(4).tobytes()).hexdigest()
 
+    def probe(self, n_inputs: int) -> list[str]:
+        """Tells apart modules of the same parts, whose settings or `forward` differ.
+
+        These are a few outputs, to few enough digits that processors agree on them.
+        """
+        weights = self.start + 0.3 * np.sin(np.arange(len(self.start)))
+        x = 2 * np.cos(np.arange(4 * n_inputs)).reshape(4, n_inputs)
+        with torch.no_grad():
+            outputs = self.outputs(torch.tensor(weights[None]).float(), torch.tensor(x).float())
+        return [f"{output:.3g}" for output in outputs[0].tolist()]
+
     def outputs(self, weights: Tensor, x: Tensor) -> Tensor:
         """``(copies, rows)``. `x` is ``(rows, inputs)``, or has the copies as a first axis."""
         trainable = {name: p for name, p in self.module.named_parameters() if p.requires_grad}

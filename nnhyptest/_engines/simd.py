@@ -3,7 +3,7 @@
 A *vector* holds one number for each of `LANES` networks. A *tile* holds `ROWS` vectors, each for
 its own data row, which gives the processor independent work to overlap. Nothing here mixes lanes,
 so one network cannot affect another. Positions in arrays count vectors or tiles, and are not
-checked. Numba's disk cache watches only `fused_kernel.py`: touch it after a change here.
+checked.
 """
 
 import operator

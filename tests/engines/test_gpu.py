@@ -1,6 +1,7 @@
 from importlib.util import find_spec
 
 import kernels
+import numpy as np
 import pytest
 import torch
 from support import fitted, python, small
@@ -55,6 +56,43 @@ def test_a_gpu_agrees_with_the_cpu(engine, case):
 def test_a_gpu_that_is_not_there_is_a_clear_error():
     with pytest.raises(nh.NNHypTestError, match=r"'cuda:99' was asked for, but .*GPU.* Use 'cpu'"):
         fitted("y ~ a", small(), device="cuda:99")
+
+
+@needs_triton
+@pytest.mark.parametrize("version", ["3.0.0", "3.1.0+cf34004b8a"])
+def test_a_triton_that_would_abort_is_refused(version, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    engines = Engines("fused", "cuda")
+    monkeypatch.setattr("triton.__version__", "3.10.0")
+    engines.check()
+    monkeypatch.setattr("triton.__version__", version)
+    Engines("torch", "cuda").check()
+    for use in (engines.check, lambda: engines.of(None)):
+        with pytest.raises(nh.NNHypTestError, match=r"needs Triton 3\.2 or later"):
+            use()
+
+
+@needs_triton
+@pytest.mark.parametrize("lacking", ["shared memory", "registers"])
+def test_a_kernel_that_does_not_fit_falls_back_to_torch(lacking, monkeypatch):
+    from triton.runtime.errors import OutOfResources, PTXASError
+
+    from nnhyptest._engines import gpu, triton_kernel
+
+    launches = []
+
+    def launch(*_, **__):
+        launches.append(1)
+        raise PTXASError() if lacking == "registers" else OutOfResources(2, 1, lacking)
+
+    monkeypatch.setattr(triton_kernel.train, "run", launch)
+    monkeypatch.setattr(gpu, "_too_large", set(), raising=False)
+    problem = kernels.problem(kernels.CASES[0])
+    with pytest.warns(nh.NNHypTestWarning, match="does not fit this GPU"):
+        trained = [gpu.TritonEngine("cpu").train(*problem) for _ in range(2)]
+    np.testing.assert_array_equal(trained, [Engines("torch").of(None).train(*problem)] * 2)
+    assert len(launches) == 1
 
 
 def test_auto_does_not_pick_the_untimed_kernel():

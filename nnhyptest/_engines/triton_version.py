@@ -1,0 +1,20 @@
+"""Whether the installed Triton can compile the GPU kernel."""
+
+import re
+from importlib.util import find_spec
+
+from .._errors import BackendError
+
+OLDEST = (3, 2)  # 3.0 and 3.1 abort the whole process in LLVM, which nothing can catch
+
+
+def check_triton() -> None:
+    if not find_spec("triton"):
+        raise BackendError("engine='fused' on a GPU needs Triton: 'pip install triton'.")
+    import triton
+
+    if tuple(map(int, re.findall(r"\d+", triton.__version__)[:2])) < OLDEST:
+        raise BackendError(
+            f"engine='fused' on a GPU needs Triton {OLDEST[0]}.{OLDEST[1]} or later, and this is "
+            f"{triton.__version__}. Upgrade torch, which brings Triton, or use engine='torch'."
+        )
