@@ -4,6 +4,7 @@ It uses rpy2's low-level interface, which needs no converter and so works on any
 one thread into R at a time.
 """
 
+import atexit
 import logging
 import os
 import signal
@@ -11,7 +12,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -22,6 +23,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import BackendError
+from .r_startup import sheltered
 
 INSTALL = (
     "With conda: 'conda install -c conda-forge r-base r-mgcv rpy2'. Or install R from CRAN, and "
@@ -44,7 +46,7 @@ def call(name: str, *arguments: Any) -> tuple[Any, list[str]]:
         if isinstance(session, str):
             raise BackendError(session)
         rinterface, functions = session
-        with _interruptible():
+        with _interruptible(), _printing_aside():
             outcome = _from_r(functions["guarded"](name, _to_r(list(arguments), rinterface)))
     if "error" in outcome:
         raise BackendError(f"R reports: {outcome['error'][0].strip()}")
@@ -87,6 +89,45 @@ def _interruptible() -> Iterator[None]:
             raise raised[0]
 
 
+def _print_aside(text: str) -> None:
+    with suppress(AttributeError, OSError, ValueError):  # there may be no standard error
+        sys.stderr.write(text)
+
+
+@contextmanager
+def _printing_aside() -> Iterator[None]:
+    """On standard error, and only meanwhile: the user's own calls of R print as they did."""
+    from rpy2.rinterface_lib import callbacks
+
+    before = callbacks.consolewrite_print, callbacks.showmessage
+    callbacks.consolewrite_print = callbacks.showmessage = _print_aside
+    try:
+        yield
+    finally:
+        callbacks.consolewrite_print, callbacks.showmessage = before
+
+
+def _start() -> Any:
+    """`rpy2.rinterface`, with R running. An R that was running already is left as it is."""
+    with sheltered():
+        from rpy2 import rinterface
+        from rpy2.rinterface_lib import callbacks, embedded
+
+        if not embedded.isinitialized():
+            embedded.set_initoptions((*embedded.get_initoptions(), "--no-restore"))
+            with _printing_aside():
+                rinterface.initr()
+            # This runs before rpy2 ends R, which calls a profile's .Last().
+            atexit.register(setattr, callbacks, "consolewrite_print", _print_aside)
+    return rinterface
+
+
+def _is_folder(path: Path) -> bool:
+    with suppress(OSError):  # a folder above it cannot be entered
+        return path.is_dir()
+    return False
+
+
 @cache
 def _session() -> tuple[Any, Any] | str:
     """rpy2 and the environment of our functions, or else why R cannot be had."""
@@ -94,11 +135,11 @@ def _session() -> tuple[Any, Any] | str:
         return f"rpy2, the bridge to R, is not installed. {INSTALL}"
     # An environment that was not activated has its R off the path.
     own_r = Path(sys.prefix, "lib", "R")
-    if not os.environ.get("R_HOME") and (own_r / "bin").is_dir():
+    if not os.environ.get("R_HOME") and _is_folder(own_r / "bin"):
         os.environ["R_HOME"] = str(own_r)
     home = os.environ.get("R_HOME")
     # R ends the whole process if it is started from a wrong home.
-    if home and not Path(home, "library", "base").is_dir():
+    if home and not _is_folder(Path(home, "library", "base")):
         return f"R was not found in {home}, which R_HOME names. Correct or unset R_HOME."
     if not home and not which("R") and os.name != "nt":
         return f"R was not found on the path, and R_HOME is not set. {INSTALL}"
@@ -108,9 +149,7 @@ def _session() -> tuple[Any, Any] | str:
     logger.setLevel(logging.CRITICAL)
     try:
         with warnings.catch_warnings(action="ignore"):
-            from rpy2 import rinterface
-
-            rinterface.initr()
+            rinterface = _start()
     except Exception as error:  # an rpy2 built for another R raises ffi.error, and more
         return (
             f"rpy2 is installed but cannot start R ({type(error).__name__}: {error}). R before "

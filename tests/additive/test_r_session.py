@@ -64,6 +64,50 @@ def test_an_environment_that_was_not_activated_finds_its_own_r(r):
     assert python(ASK_FOR_MGCV, PATH="/usr/bin:/bin", R_HOME=None) == "mgcv\n"
 
 
+def test_r_reads_the_homes_files_and_not_the_working_folders(r, tmp_path):
+    for name in ("home", "project", "by_profile", "by_environ"):
+        (tmp_path / name).mkdir()
+    home, project, ran = tmp_path / "home", tmp_path / "project", tmp_path / "ran"
+    (home / ".Renviron").write_text(f"R_LIBS_USER={tmp_path}/by_environ\n")
+    (home / ".Rprofile").write_text(
+        f".libPaths(c('{tmp_path}/by_profile', .libPaths())); cat('Hello'); setwd('~')\n"
+        ".Last <- function() cat('Goodbye')\n"
+    )
+    (project / ".Renviron").write_text("OF_THE_PROJECT=1\n")
+    (project / ".Rprofile").write_text(f"cat('Project'); file.create('{ran}')\n")
+    first = f".First <- function() file.create('{ran}')"
+    r(f"local({{{first}; save(.First, file = '{project}/.RData')}})")
+    script = """
+        import os, sys
+        from nnhyptest._additive.r_session import call
+        os.chdir(sys.argv[1])
+        call("print", "aside")
+        print(*map(os.path.basename, [*call(".libPaths")[0][:2], os.getcwd()]))
+        print(call("Sys.getenv", ("OF_THE_PROJECT", "R_PROFILE_USER"))[0])
+        from rpy2 import rinterface
+        rinterface.evalr("cat('the user prints')")
+    """
+    unset = dict.fromkeys(("R_LIBS", "R_LIBS_USER", "R_PROFILE_USER", "R_ENVIRON_USER"))
+    said = python(script, project, HOME=str(home), **unset)
+    assert said == "by_profile by_environ project\n['', '']\nthe user prints"
+    assert not ran.exists()
+
+
+def test_an_r_that_the_user_started_is_left_alone(r, tmp_path):
+    (tmp_path / ".Rprofile").write_text("options(mine = 'kept'); .Last <- function() cat('last')\n")
+    script = """
+        import os, sys
+        os.chdir(sys.argv[1])
+        from rpy2 import rinterface
+        rinterface.initr()
+        from nnhyptest._additive.r_session import call
+        call("print", "aside")
+        print(call("getOption", "mine")[0], end=" ")
+    """
+    said = python(script, tmp_path, R_PROFILE_USER=None)
+    assert said.endswith("['kept'] last") and "aside" not in said
+
+
 def test_without_rpy2():
     said = python(WITHOUT_R + ASK_FOR_MGCV)
     assert said.startswith("statsmodels\nrpy2, the bridge to R, is not installed. With conda:")
