@@ -2,10 +2,12 @@
 
 import codecs
 import json
+import os
+import sys
 import textwrap
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from ._fit import fit
 from ._hypotheses import METHODS
 from ._pvalues import ADJUSTMENTS
 from ._result import Result
+from ._storage.replacing import real_path
 from ._version import __version__
 
 CONNECT_SECONDS = 10
@@ -33,7 +36,7 @@ class Mistake(click.ClickException):
 @contextmanager
 def _reported() -> Iterator[None]:
     def show(message: Any, *_: Any, **__: Any) -> None:
-        click.echo(f"Warning: {message}", err=True)
+        _tell(f"Warning: {message}")
 
     with warnings.catch_warnings():
         warnings.simplefilter("default", NNHypTestWarning)
@@ -125,13 +128,7 @@ def analyse(file: str, formula: str, **options: Any) -> None:
                 executor=executor,
                 **taken("method", "adjust", "checkpoint"),
             )
-        if options["form"] != "text":
-            _tell_what_the_table_lacks(result)
-        click.echo(_formatted(result, options["form"]))
-        if options["save"]:
-            result.save(options["save"])
-        if options["report"]:
-            _write_report(result, options["report"])
+        _deliver(result, **taken("form", "save", "report"))
 
 
 @main.command()
@@ -139,10 +136,8 @@ def analyse(file: str, formula: str, **options: Any) -> None:
 def demo(report: Path | None) -> None:
     """Analyse New York's air quality in 1973."""
     with _reported():
-        result = fit(DEMO_FORMULA, airquality(), rng=1).test()
-        click.echo(result.summary())
-        if report:
-            _write_report(result, report)
+        _check_outputs(None, {"report": report})
+        _deliver(fit(DEMO_FORMULA, airquality(), rng=1).test(), "text", None, report)
 
 
 @main.command()
@@ -154,15 +149,27 @@ def doctor() -> None:
         click.echo(textwrap.fill(f"{what}: {found}", 80, subsequent_indent="  "))
 
 
-def _check_outputs(file: Path, outputs: dict[str, Path | None]) -> None:
+def _check_outputs(file: Path | None, outputs: dict[str, Path | None]) -> None:
     """Before the work is done, and so that no output replaces the data or another output."""
-    taken = {file.resolve(): "the data"}
+    taken = {real_path(file): "the data"} if file else {}
     for flag, path in outputs.items():
         if path is None:
             continue
-        if not path.parent.is_dir():
+        try:
+            is_in_folder, exists = path.parent.is_dir(), path.exists()
+        except OSError as error:
+            raise ArgumentError(
+                f"--{flag} names {path}, which cannot be reached: {error.strerror}."
+            ) from None
+        if not is_in_folder:
             raise ArgumentError(f"--{flag} names a file in {path.parent}, which is no folder.")
-        if (other := taken.setdefault(path.resolve(), f"--{flag}")) != f"--{flag}":
+        target = real_path(path)
+        is_written_in_place = flag == "report" and exists
+        if not is_written_in_place and not os.access(target.parent, os.W_OK | os.X_OK):
+            raise ArgumentError(
+                f"--{flag} names a file in {target.parent}, which you cannot write to."
+            )
+        if (other := taken.setdefault(target, f"--{flag}")) != f"--{flag}":
             raise ArgumentError(f"--{flag} names the same file as {other}. Name another.")
 
 
@@ -183,12 +190,64 @@ def _cluster(address: str | None) -> Iterator[Any]:
         yield client
 
 
+def _deliver(result: Result, form: str, save: Path | None, report: Path | None) -> None:
+    """Every output is tried, so that the failure of one does not lose the run."""
+    outputs: list[Callable[[], None]] = [lambda: _print(result, form)]
+    if save:
+        outputs.append(lambda: result.save(save))
+    if report:
+        outputs.append(lambda: _write_report(result, report))
+    failures = []
+    for output in outputs:
+        try:
+            output()
+        except Exception as error:
+            failures.append(error)
+    # A reader that has left, as `head` does, needs no message: click ends quietly.
+    failures = [error for error in failures if not isinstance(error, BrokenPipeError)] or failures
+    for failure in failures[:-1]:
+        _tell(f"Error: {failure}")
+    if failures:
+        raise failures[-1]
+
+
+def _print(result: Result, form: str) -> None:
+    if form != "text":
+        _tell_what_the_table_lacks(result)
+    text = _formatted(result, form)
+    try:
+        click.echo(text)
+    except UnicodeEncodeError as error:
+        raise StorageError(
+            f"Standard output's encoding, {error.encoding}, lacks a character. Set PYTHONUTF8=1."
+        ) from None
+    except OSError as error:
+        _abandon(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise StorageError(f"Standard output could not be written: {error.strerror}.") from None
+
+
+def _tell(message: str) -> None:
+    """The run goes on though nobody reads its messages."""
+    try:
+        click.echo(message, err=True)
+    except OSError:
+        _abandon(sys.stderr)
+
+
+def _abandon(stream: Any) -> None:
+    """Or else Python would fail once more, as it flushes the stream at exit."""
+    with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def _tell_what_the_table_lacks(result: Result) -> None:
     analysis = result.fit._analysis
     design = analysis.design
     rows = f"{design.n_rows:,} rows used, {design.dataset.n_dropped:,} dropped"
     for note in (*design.notes, f"{rows}; seed {analysis.seed}; {analysis.gam_description}."):
-        click.echo(f"Note: {note}", err=True)
+        _tell(f"Note: {note}")
 
 
 def _formatted(result: Result, form: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from .._analysis import Analysis
@@ -20,12 +20,14 @@ from .._hypotheses import Question
 from .._networks import TorchNetwork
 from .._storage import archive
 from .._storage.inputs import describe_network
+from .locking import locked
 
 # Statistics of two revisions cannot be mixed. A release that changes what a seed gives must raise
 # this, and go on reading the older checkpoints.
 REVISION = 2
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
+QUOTED = re.compile(r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 
 
 @dataclass
@@ -68,27 +70,29 @@ class Checkpoint:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Checkpoint]:
-    """The system frees the lock when its process ends, however that happens."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise StorageError(f"The checkpoint {path} must be a file in a folder that exists.")
-    lock = filelock.FileLock(f"{path.resolve()}.lock", timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise StorageError(
-            f"The checkpoint {path} is in use by another run. Wait for it, or name a new file."
-        ) from None
-    except OSError as error:
-        raise StorageError(f"The checkpoint {path} cannot be locked: {error.strerror}.") from None
-    try:
+    """The file's content, or an empty checkpoint if there is none yet."""
+    with _reached(path):
+        if path.is_dir() or not path.parent.is_dir():
+            raise StorageError(f"The checkpoint {path} must be a file in a folder that exists.")
+    with locked(path):
         checkpoint = Checkpoint(path, None, {}, [])
-        if path.exists() and path.stat().st_size:
+        with _reached(path):
+            is_begun = path.exists() and path.stat().st_size
+        if is_begun:
             with archive.reading(path, "checkpoint") as stored:
                 values = np.split(stored["statistics"], np.cumsum(stored["lengths"])[:-1])
                 checkpoint = Checkpoint(path, int(stored["seed"]), stored["subject"], values)
         yield checkpoint
-    finally:
-        lock.release()
+
+
+@contextmanager
+def _reached(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"The checkpoint {path} cannot be reached: {error.strerror}. Name another."
+        ) from None
 
 
 def _digest(*arrays: Array) -> str:
@@ -99,17 +103,28 @@ def _digest(*arrays: Array) -> str:
 
 
 def _subject(analysis: Analysis, questions: list[Question], settings: Settings) -> dict[str, Any]:
-    """All that the statistics depend on, but the seed. The keys are the words of a refusal."""
+    """All that the statistics depend on, but the seed. The keys are the words of a refusal.
+
+    A file is held only to the keys that it has. So a key's value must never be worked out in a new
+    way: add another key.
+    """
     dataset, network = analysis.design.dataset, describe_network(analysis.network)
+    outputs = None
     if network and isinstance(analysis.network, TorchNetwork) and analysis.learner:
         network["module"] = analysis.learner.network.signature
+        outputs = analysis.learner.network.probe(analysis.design.inputs.shape[1])
     clusters = [] if dataset.clusters is None else [dataset.clusters]
+    meanings = json.dumps([(n, c.kind, c.levels, c.ordered) for n, c in dataset.columns.items()])
+    quoted = QUOTED.findall(dataset.formula.text)
     return {
         "data": _digest(*(column.values for column in dataset.columns.values())),
+        "columns' names, types or levels": hashlib.sha256(meanings.encode()).hexdigest(),
         "formula": "".join(dataset.formula.text.split()),
+        "formula's quoted spaces": [text for text in quoted if len(text.split()) > 1],
         "family": analysis.design.family.name,
         "cluster": _digest(*clusters),
         "network": network,
+        "module's outputs": outputs,
         "gam": analysis.gam,
         "engine": [analysis.engines.name, analysis.engines.device.partition(":")[0]],
         "method": settings.method,

@@ -78,6 +78,26 @@ def check_executor(executor: Any) -> None:
         raise ArgumentError("This Dask client is closed. Open a new one, or leave executor out.")
 
 
+def _check_cluster(client: Any) -> None:
+    """The scheduler unpickles each task, so it needs the package as the workers do."""
+
+    def has_package() -> bool:  # local, so that it is sent whole and not as a name to import
+        from importlib.util import find_spec
+
+        return find_spec("nnhyptest") is not None
+
+    if not client.run_on_scheduler(has_package):
+        lacking = "scheduler"
+    elif not all(client.run(has_package, on_error="ignore").values()):
+        lacking = "workers"
+    else:
+        return
+    raise BackendError(
+        f"nnhyptest is not installed on the Dask {lacking}. Install this version on the scheduler "
+        "and on every worker."
+    )
+
+
 @contextmanager
 def _translated() -> Iterator[None]:
     try:
@@ -139,6 +159,8 @@ def remote_workers(study: Study, executor: Any, n_jobs: int | None) -> Iterator[
         if _is_dask(executor):
             from .dask_plugin import StudyPlugin
 
+            with _translated():
+                _check_cluster(executor)
             executor.register_plugin(StudyPlugin(name, pickled, receive, forget), name=name)
             options = {"pure": False}
         else:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import numpy as np
 
 from .. import _limits
 from .._errors import ArgumentError, NNHypTestError, StorageError
+from .replacing import replacing
 
 VERSION = 1
 DOCUMENT = "nnhyptest.json"
@@ -22,7 +22,10 @@ DOCUMENT = "nnhyptest.json"
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise ArgumentError(f"A file is named by text or by a Path, not by {path!r}.")
-    return Path(path).expanduser()
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:  # a name such as "~draft", which is nobody's home
+        return Path(path)
 
 
 def write(path: Path, kind: str, content: dict[str, Any]) -> None:
@@ -38,25 +41,14 @@ def write(path: Path, kind: str, content: dict[str, Any]) -> None:
     content = {"format": f"nnhyptest {kind}", "version": VERSION, **content}
     document = json.dumps(content, default=referred, allow_nan=False, indent=1)
     _check_size(path, len(document) + sum(array.nbytes + 128 for array in arrays.values()))
-    target = path.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(DOCUMENT, document)
-                for name, array in arrays.items():
-                    with archive.open(name, "w", force_zip64=True) as member:
-                        np.lib.format.write_array(member, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise StorageError(
-            f"{path} could not be written: {error.strerror}. What it held before is unchanged."
-        ) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(DOCUMENT, document)
+        for name, array in arrays.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def _check_size(path: Path, size: int) -> None:

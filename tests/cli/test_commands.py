@@ -1,10 +1,13 @@
 import io
 import json
+import os
+import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from support import small
+from support import quick, small
 
 import nnhyptest as nh
 from nnhyptest._cli import main
@@ -44,6 +47,55 @@ def test_a_name_stays_text_in_a_spreadsheet(run):
     small().rename(columns={"a": "=1+1", "b": "@b"}).to_csv("odd.csv", index=False)
     done = run("test", "odd.csv", "y ~ .", "--resamples=9", "--format=csv")
     assert set(pd.read_csv(io.StringIO(done.stdout)).term) == {"'=1+1", "'@b", "g"}
+
+
+BOTH_FILES = ["test", "data.csv", "y ~ a", "--resamples=9", "--save=f", "--report=r.html"]
+
+
+@pytest.fixture
+def bare_report(monkeypatch):
+    monkeypatch.setattr("nnhyptest._report.report", lambda result: "page")
+
+
+@pytest.mark.parametrize("arguments", [BOTH_FILES, ["demo", "--report=r.html"]], ids=lambda a: a[0])
+@pytest.mark.parametrize("streams", [["stdout"], ["stdout", "stderr"]], ids="+".join)
+def test_files_are_written_though_nobody_reads(arguments, streams, run, bare_report, monkeypatch):
+    result = quick("y ~ a", small())
+    if arguments[0] == "demo":
+        monkeypatch.setattr(nh.Fit, "test", lambda self: result)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="1"):
+        for name in streams:
+            patch.setattr(sys, name, os.fdopen(os.dup(writer), "w"))
+        main(arguments)
+    os.close(writer)
+    assert Path("r.html").read_text() == "page"
+    assert arguments[0] == "demo" or len(nh.load("f").table) == 2
+
+
+def test_an_output_that_fails_loses_no_other(run, bare_report, monkeypatch, tmp_path):
+    monkeypatch.setattr("nnhyptest._limits.SAVED_BYTES", 1)
+    done = run(*BOTH_FILES)
+    assert done.exit_code == 2 and "the limit is 1" in done.stderr and done.stdout
+    assert (tmp_path / "r.html").exists()
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="there is no device that is full")
+def test_a_full_standard_output(run, bare_report, monkeypatch, capsys, tmp_path):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="2"):
+        patch.setattr(sys, "stdout", os.fdopen(os.open("/dev/full", os.O_WRONLY), "w"))
+        main(BOTH_FILES)
+    assert "Standard output could not be written" in capsys.readouterr().err
+    assert (tmp_path / "f").exists() and (tmp_path / "r.html").exists()
+
+
+def test_private_files_stay_private(run, bare_report, tmp_path):
+    files = [tmp_path / name for name in ("f", "r.html", "kept")]
+    for file in files:
+        file.touch(0o600)
+    assert run(*BOTH_FILES, "--checkpoint=kept").exit_code == 0
+    assert all(file.stat().st_size and file.stat().st_mode & 0o777 == 0o600 for file in files)
 
 
 MISTAKES = {

@@ -1,3 +1,6 @@
+import errno
+import fcntl
+import os
 import resource
 import signal
 import subprocess
@@ -5,6 +8,7 @@ import time
 
 import pandas as pd
 import pytest
+import torch
 from support import ENVIRONMENT, command, fitted, small
 
 import nnhyptest as nh
@@ -111,6 +115,62 @@ def test_another_runs_checkpoint_is_refused_and_left(change, words, tmp_path):
     with pytest.raises(nh.NNHypTestError, match=f"differs in its {words}\\."):
         run(path, **change)
     assert path.read_bytes() == before
+
+
+CODES = DATA.assign(g=DATA.index % 3)
+SPACED = DATA.assign(g=DATA.g.map({"low": "a b", "mid": "ab", "top": "c"}))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ({"data": CODES}, {"data": CODES.astype({"g": "category"})}, "types or levels"),
+        (
+            {"formula": "y ~ a + b + I(g == 'mid')"},
+            {
+                "formula": "y ~ a + b + I(g == 'mid')",
+                "data": DATA.replace({"mid": "m", "top": "mid"}),
+            },
+            "types or levels",
+        ),
+        (
+            {"formula": "y ~ a + b + I(g == 'a b')", "data": SPACED},
+            {"formula": "y ~ a + b + I(g == 'ab')", "data": SPACED},
+            "quoted spaces",
+        ),
+    ],
+    ids=["numbers as a category", "other labels", "a space in a label"],
+)
+def test_the_same_numbers_with_another_meaning_are_refused(first, second, words, tmp_path):
+    options = {"hypotheses": "association", "terms": "a", "n_resamples": 15}
+    run(path := tmp_path / "run", **first, **options)
+    with pytest.raises(nh.NNHypTestError, match=f"differs in its .*{words}\\."):
+        run(path, **second, **options)
+
+
+def test_a_module_of_the_same_parts_with_another_setting_is_refused(tmp_path):
+    def with_slope(slope):
+        def module(n):
+            nn = torch.nn
+            return nn.Sequential(nn.Linear(n, 3), nn.LeakyReLU(slope), nn.Linear(3, 1))
+
+        fitting = {"network": nh.TorchNetwork(module, epochs=1, batch_size=90)}
+        return run(tmp_path / "run", formula="y ~ a", fitting=fitting, terms="a", n_resamples=3)
+
+    assert_identical(with_slope(0.01), with_slope(0.01))
+    with pytest.raises(nh.NNHypTestError, match="differs in its module's outputs"):
+        with_slope(0.5)
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks(code, tmp_path, monkeypatch):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with pytest.warns(nh.NNHypTestWarning, match="without locks"):
+        run(path := tmp_path / "run", formula="y ~ a", terms="a", n_resamples=15)
+    assert n_kept(path)
 
 
 def test_a_file_that_is_no_checkpoint_is_left(tmp_path):
