@@ -14,8 +14,11 @@ import numpy as np
 
 from .._analysis import Analysis
 from .._arrays import Array
-from .._errors import StorageError
+from .._design import Dataset
+from .._design.evaluation import as_value
+from .._errors import NNHypTestError, StorageError
 from .._findings import Settings
+from .._formula import parse_as_first_read
 from .._hypotheses import Question
 from .._networks import TorchNetwork
 from .._storage import archive
@@ -27,6 +30,7 @@ from .locking import locked
 REVISION = 2
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
+READING = "reading of the formula"  # a key that the first release did not write
 QUOTED = re.compile(r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 
 
@@ -44,6 +48,12 @@ class Checkpoint:
         differing = [name for name in self.subject if self.subject[name] != subject.get(name)]
         if self.seed not in (None, analysis.seed):
             differing.append(f"seed (it has {self.seed})")
+        is_first = self.subject and READING not in self.subject
+        if is_first and "formula" not in differing and _was_misread(analysis.design.dataset):
+            raise StorageError(
+                f"The checkpoint {self.path} is from a release that misread this formula, so its "
+                "statistics are of another model. It was left as it is. Name a new file."
+            )
         if differing:
             raise StorageError(
                 f"The checkpoint {self.path} is of another run, which differs in its "
@@ -95,6 +105,17 @@ def _reached(path: Path) -> Iterator[None]:
         ) from None
 
 
+def _was_misread(dataset: Dataset) -> bool:
+    """Whether the first release took the formula's text for another model than this one."""
+    reserved = [] if dataset.cluster is None else [dataset.cluster]
+    values = {name: as_value(name, column) for name, column in dataset.columns.items()}
+    try:
+        first, _ = parse_as_first_read(dataset.formula.text, dataset.names, reserved, values)
+    except (KeyError, NNHypTestError):  # it took a word for a column that is not used now
+        return True
+    return first.reading != dataset.formula.reading
+
+
 def _digest(*arrays: Array) -> str:
     digest = hashlib.sha256()
     for array in arrays:
@@ -114,13 +135,16 @@ def _subject(analysis: Analysis, questions: list[Question], settings: Settings) 
         network["module"] = analysis.learner.network.signature
         outputs = analysis.learner.network.probe(analysis.design.inputs.shape[1])
     clusters = [] if dataset.clusters is None else [dataset.clusters]
-    meanings = json.dumps([(n, c.kind, c.levels, c.ordered) for n, c in dataset.columns.items()])
+    meanings = json.dumps(
+        [(n, c.kind, c.levels, c.ordered, c.declared) for n, c in dataset.columns.items()]
+    )
     quoted = QUOTED.findall(dataset.formula.text)
     return {
         "data": _digest(*(column.values for column in dataset.columns.values())),
         "columns' names, types or levels": hashlib.sha256(meanings.encode()).hexdigest(),
         "formula": "".join(dataset.formula.text.split()),
         "formula's quoted spaces": [text for text in quoted if len(text.split()) > 1],
+        READING: dataset.formula.reading,
         "family": analysis.design.family.name,
         "cluster": _digest(*clusters),
         "network": network,
