@@ -6,6 +6,7 @@ CELLS = 20_000_000  # rows times network inputs
 LEVELS = 200
 FORMULA_LENGTH = 50_000
 FORMULA_NESTING = 20
+FORMULA_CHAIN = 300  # depth of one term's tree, which is walked by recursion
 FORMULA_TERMS = 2_000
 INTERACTION_ORDER = 3
 BASIS_SIZE = 50  # k of one smooth

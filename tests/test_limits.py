@@ -38,6 +38,7 @@ cases = {
     "LEVELS": lambda: fitted("y ~ C(g)", levels),
     "FORMULA_LENGTH": lambda: fitted("y ~ a" + " + a" * 10**6, D),
     "FORMULA_NESTING": lambda: fitted("y ~ " + "(" * 5000 + "a" + ")" * 5000, D),
+    "FORMULA_CHAIN": lambda: fitted("y ~ I(a" + " + b" * 5000 + ")", D),
     "FORMULA_TERMS": lambda: fitted("y ~ .**30", table(100, 60)),
     "INTERACTION_ORDER": lambda: fitted("y ~ x0:x1:x2:x3", table(100, 4)),
     "BASIS_SIZE": lambda: fitted("y ~ s(a, k=1000000)", D),

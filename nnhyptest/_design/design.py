@@ -12,18 +12,21 @@ from .._errors import DataError
 from .._families import Family
 from .._formula import Interaction
 from .._text import counted, listed
-from .columns import Column, doubts_about_levels, label
+from .columns import Column, doubts_about_levels
+from .composites import CompositeEffect, read_composite
 from .dataset import Dataset
+from .evaluation import coded, evaluated
+from .far_values import about_far_values
 from .response import about_separation, read_response
 from .terms import (
     INDICATOR_SCALE,
     Feature,
     Term,
     chain_rule,
-    evaluated,
     grouped,
     moments,
     read_feature,
+    standardised,
 )
 from .working_model import fitted_to_rows
 
@@ -58,6 +61,8 @@ class Design:
     largest_k: int
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    composites: tuple[CompositeEffect, ...] = ()
+    event: str = ""  # in words, if the response is 1 for an event and else 0
 
     @property
     def n_rows(self) -> int:
@@ -88,16 +93,17 @@ class Design:
         return Rows((raw - self.centre) / self.scale, offset, tangents, frame.index, complete)
 
     def _new_values(self, feature: Feature, columns: dict[str, Column]) -> Array:
-        expression = feature.predictor.expression
-        if feature.levels and expression.column:
+        expression = feature.predictor.coding or feature.predictor.expression
+        if expression.column and columns[expression.column].kind == "factor":
             return columns[expression.column].values
-        values = evaluated(expression, columns, self.dataset.columns)
+        value = evaluated(expression, columns, self.dataset.columns)
         if not feature.levels:
-            return values
-        codes = pd.Index(feature.levels).get_indexer([label(value) for value in values])
+            return value.values
+        positions, levels = coded(value)
+        codes = pd.Index(feature.levels).get_indexer(levels)[positions]
         if (codes < 0).any():
             raise DataError(
-                f"{feature.name!r} is {label(values[codes < 0][0])!r} in the new data, a level "
+                f"{feature.name!r} is {levels[positions[codes < 0][0]]!r} in the new data, a level "
                 f"that was not fitted. Its levels are {listed(feature.levels)}."
             )
         return codes
@@ -112,6 +118,8 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         features.append(read_feature(predictor, dataset.columns, n_inputs))
         n_inputs += len(features[-1].columns)
     _check_size(n_rows, n_inputs)
+    composites = [read_composite(c, dataset, notes) for c in dataset.formula.composites]
+    notes += _about_counted_levels(dataset)
 
     groups = grouped(features, dataset.columns)
     for position in (f for _, members in groups if len(members) > 1 for f in members):
@@ -119,14 +127,17 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         if features[position].predictor.wrapper != "s":
             features[position] = replace(features[position], k=0)
     features, interactions, largest_k = fitted_to_rows(
-        features, list(dataset.formula.interactions), notes
+        features, list(dataset.formula.interactions), len(composites), notes
     )
 
     inputs = np.hstack([feature.encoded(feature.values) for feature in features])
     centre, scale = np.array([moments(column) for column in inputs.T]).T
     scale[[c for f in features if len(f.levels) > 2 for c in f.columns]] = INDICATOR_SCALE
     inputs = (inputs - centre) / scale
-    _check_rank(inputs, features)
+    _check_rank(
+        np.column_stack([inputs, *(standardised(c.values) for c in composites)]),
+        [*(f.name for f in features for _ in f.columns), *(c.name for c in composites)],
+    )
 
     terms = []
     for position, (name, members) in enumerate(groups):
@@ -139,13 +150,14 @@ def make_design(dataset: Dataset, family: Family) -> Design:
                 tuple(members),
                 tuple(column for feature in own for column in feature.columns),
                 values,
-                own[0].levels,
+                own[0].levels if len(own) == 1 else (),
                 own[0].n_distinct if len(own) == 1 else len(np.unique(values)),
                 _tangent(own, dataset.columns, dataset.columns, scale),
             )
         )
     _check_names(terms)
     warnings = [doubt for f in features for doubt in doubts_about_levels(f.name, f.levels)]
+    warnings += [doubt for term in terms for doubt in about_far_values(term, dataset.index)]
     if family.name == "binomial":
         warnings += [doubt for term in terms for doubt in about_separation(term, response.values)]
     return Design(
@@ -161,13 +173,25 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         tuple(terms),
         largest_k,
         tuple(notes),
-        (*warnings, *_check_clusters(dataset)),
+        (*dataset.warnings, *warnings, *_check_clusters(dataset)),
+        tuple(composites),
+        response.event,
     )
 
 
 def _offset(dataset: Dataset, columns: dict[str, Column], n_rows: int) -> Array:
     parts = (evaluated(offset, columns, dataset.columns) for offset in dataset.formula.offsets)
-    return sum(parts, np.zeros(n_rows))
+    return sum((part.numbers for part in parts), np.zeros(n_rows))
+
+
+def _about_counted_levels(dataset: Dataset) -> list[str]:
+    expressions = (dataset.formula.response, *dataset.formula.right_expressions)
+    names = dict.fromkeys(name for each in expressions for name in each.counted_columns)
+    return [
+        f"As a number, {name!r} counts its levels from 1, as in R: {listed(levels, 8)}."
+        for name in names
+        if (levels := dataset.columns[name].declared) and not {*levels} <= {"False", "True"}
+    ]
 
 
 def _tangent(
@@ -194,13 +218,12 @@ def _check_size(n_rows: int, n_inputs: int) -> None:
         )
 
 
-def _check_rank(inputs: Array, features: list[Feature]) -> None:
+def _check_rank(inputs: Array, owner: list[str]) -> None:
     triangle = np.linalg.qr(inputs, mode="r")
     dependent = np.abs(np.diag(triangle)) < COLLINEAR * np.linalg.norm(inputs, axis=0)
     if dependent.any():
         last = int(dependent.argmax())
         weights = linalg.solve_triangular(triangle[:last, :last], triangle[:last, last])
-        owner = [feature.name for feature in features for _ in feature.columns]
         sources = dict.fromkeys(owner[column] for column in np.flatnonzero(abs(weights) > 1e-5))
         sources.pop(owner[last], None)
         raise DataError(

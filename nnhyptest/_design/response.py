@@ -10,7 +10,8 @@ from .._families import Family
 from .._text import counted, listed
 from .columns import label
 from .dataset import Dataset
-from .terms import Term, evaluated, is_constant
+from .evaluation import coded, evaluated
+from .terms import Term, is_constant
 
 
 @dataclass(frozen=True)
@@ -18,16 +19,20 @@ class Response:
     name: str
     values: Array
     notes: tuple[str, ...]
+    event: str
 
 
 def read_response(dataset: Dataset, family: Family) -> Response:
     expression = dataset.formula.response
     name, column = expression.name, dataset.columns.get(expression.column or "")
-    is_factor = column is not None and column.kind == "factor"
-    if column and is_factor:
-        values, labels = column.values.astype(float), list(column.levels)
+    value = evaluated(expression, dataset.columns, dataset.columns)
+    values, is_factor = value.values, value.has_levels
+    if column and column.kind == "factor":
+        values, labels, is_factor = column.values.astype(float), list(column.levels), True
+    elif is_factor:
+        codes, levels = coded(value)
+        values, labels = codes.astype(float), list(levels)
     else:
-        values = evaluated(expression, dataset.columns, dataset.columns)
         labels = [label(value) for value in np.unique(values)[:1000]]
     if is_constant(values):
         raise DataError(
@@ -41,7 +46,7 @@ def read_response(dataset: Dataset, family: Family) -> Response:
             f"value against the rest, write I({name} == {labels[-1]!r}) with family='binomial'."
             if is_factor
             else f"family='binomial' needs a response of two values, but {name!r} holds "
-            f"{listed(labels)}. Recode it, as with I({name} > {labels[0]}), or use another family."
+            f"{listed(labels)}. {_in_place_of_binomial(name, values)}"
         )
     if family.name == "poisson" and (negative := int((values < 0).sum())):
         raise DataError(
@@ -49,15 +54,28 @@ def read_response(dataset: Dataset, family: Family) -> Response:
             f"{counted(negative, 'row')}. Correct them, or use family='gaussian'."
         )
 
-    notes = []
+    notes, event = [], ""
     if family.name == "binomial" or is_factor:
         values = (values == values.max()).astype(float)
-        notes.append(f"The event is {name} = {labels[1]}, against {labels[0]}.")
+        event = f"{name} = {labels[1]}"
+        notes.append(f"The event is {event}, against {labels[0]}.")
     if len(labels) == 2 and family.is_gaussian:
         notes.append(f"{name!r} has only two values: consider family='binomial'.")
     if family.name == "poisson" and (values % 1).any():
         notes.append(f"{name!r} is not all whole numbers. For a rate, use counts and an offset().")
-    return Response(name, values, tuple(notes))
+    return Response(name, values, tuple(notes), event)
+
+
+def _in_place_of_binomial(name: str, values: Array) -> str:
+    if not (values % 1).any():
+        return f"Recode it, as with I({name} > {label(values.min())}), or use another family."
+    if values.min() < 0 or values.max() > 100:
+        return "For a measurement, use family='gaussian'."
+    return (
+        f"If these are {'proportions' if values.max() <= 1 else 'percentages'}, use "
+        "family='gaussian', which tests their mean and allows unequal variances; or give one row "
+        "for each trial, with cluster= for the trials of one proportion."
+    )
 
 
 def about_separation(term: Term, y: Array) -> list[str]:

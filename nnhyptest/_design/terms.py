@@ -8,9 +8,9 @@ import numpy as np
 from .. import _limits
 from .._arrays import Array
 from .._errors import DataError
-from .._formula import Expression, Predictor
-from .._text import counted
-from .columns import Column, label
+from .._formula import Predictor
+from .columns import Column
+from .evaluation import coded, evaluated, value_at
 
 DEFAULT_K = 10
 # A bare term with fewer distinct values, such as a count of alleles, is a line.
@@ -88,42 +88,21 @@ def is_constant(values: Array) -> bool:
     return bool(values.max() / 2 - values.min() / 2 <= 1e-15 * np.abs(values).max())
 
 
-def evaluated(
-    expression: Expression, columns: dict[str, Column], fitted: dict[str, Column]
-) -> Array:
-    """An expression's finite values at `columns`; `fitted` are the columns of the fitted rows."""
-    at, reference = (
-        {name: source[name].for_arithmetic() for name in expression.variables}
-        for source in (columns, fitted)
-    )
-    values = expression.evaluate(reference if columns is fitted else at, reference)
-    if bad := int((~np.isfinite(values)).sum()):
-        remedy = "Correct those values, or leave them empty."
-        if not expression.column:
-            remedy = "Drop those rows, or use a transformation that they allow, such as log1p(x)."
-        raise DataError(
-            f"{expression.name!r} is infinite or undefined in {counted(bad, 'row')}. {remedy}"
-        )
-    return values
-
-
 def read_feature(predictor: Predictor, columns: dict[str, Column], first_column: int) -> Feature:
     expression, wrapper = predictor.expression, predictor.wrapper
     name, column = expression.name, columns.get(expression.column or "")
-    if column and column.kind == "factor":
+    if column and column.kind == "factor" and not predictor.coding:
         values, levels = column.values, column.levels
-    elif wrapper == "C":
-        distinct, values = np.unique(evaluated(expression, columns, columns), return_inverse=True)
-        levels = tuple(map(label, distinct))
     else:
-        values, levels = evaluated(expression, columns, columns), ()
+        value = evaluated(predictor.coding or expression, columns, columns)
+        values, levels = coded(value) if value.has_levels or wrapper == "C" else (value.values, ())
     if is_constant(values):
         raise DataError(
             f"{name!r} has the same value in all {len(values):,} complete rows, so it can have "
             "no effect. Remove it from the formula."
         )
     _check_levels(name, wrapper, len(levels), len(values))
-    n_distinct = len(levels) or len(np.unique(standardised(values).round(9)))
+    n_distinct = len(levels) or len(np.unique(standardised(values).round(12)))
     smooth = wrapper == "s" or (wrapper != "lin" and n_distinct >= VALUES_FOR_A_SMOOTH)
     k = min(predictor.k or DEFAULT_K, n_distinct) if smooth and not levels else 0
     inputs = tuple(range(first_column, first_column + max(1, len(levels) - 1)))
@@ -149,11 +128,17 @@ def _check_levels(name: str, wrapper: str, n_levels: int, n_rows: int) -> None:
 
 
 def grouped(features: list[Feature], columns: dict[str, Column]) -> list[tuple[str, list[int]]]:
-    """Each term's name and features: numeric ones of a single variable go together."""
+    """Each term's name and features: those of a single numeric variable go together."""
     groups: dict[str | int, list[int]] = {}
+    numeric = {f.predictor.expression.variables for f in features if not f.levels}
     for position, feature in enumerate(features):
-        variable, *more = feature.predictor.expression.variables
-        joins = not more and not feature.levels and columns[variable].kind != "factor"
+        variable = feature.predictor.expression.variables[0]
+        joins = (
+            feature.predictor.expression.variables == (variable,)
+            and (variable,) in numeric
+            and columns[variable].kind != "factor"
+            and not feature.predictor.stands_alone
+        )
         groups.setdefault(variable if joins else position, []).append(position)
     return [
         (str(key) if len(members) > 1 else features[members[0]].name, members)
@@ -164,19 +149,31 @@ def grouped(features: list[Feature], columns: dict[str, Column]) -> list[tuple[s
 def chain_rule(
     features: list[Feature], variable: str, values: Array, fitted: dict[str, Column]
 ) -> Array:
-    """``(rows, features)``: the derivative in `variable` of features made of it alone.
+    """``(rows, columns)``: the derivative in `variable` of features made of it alone.
 
     Of the differences to the left and to the right it takes the smaller, which is also right
     beside a jump, as in ``I(x > 3)``, and at the edge of a domain.
     """
-    reference = {variable: fitted[variable].values}
-    step = 1e-7 * np.maximum(moments(reference[variable])[1], 1e-3 * np.abs(values))
+    reference = fitted[variable].values
+    step = 1e-7 * np.maximum(moments(reference)[1], 1e-3 * np.abs(values))
     derivatives = []
     for feature in features:
+        if feature.levels or feature.predictor.expression.is_stepped:
+            derivatives.append(_across_steps(feature, reference, values))
+            continue
         left, here, right = (
-            feature.predictor.expression.evaluate({variable: values + side * step}, reference)
+            value_at(feature.predictor.expression, fitted, {variable: values + side * step}).values
             for side in (-1, 0, 1)
         )
         before, after = (here - left) / step, (right - here) / step
         derivatives.append(np.where(np.isnan(after) | (abs(before) < abs(after)), before, after))
     return np.nan_to_num(np.column_stack(derivatives))
+
+
+def _across_steps(feature: Feature, reference: Array, values: Array) -> Array:
+    """Rounded values follow their variable, though they are flat between steps. Levels do not."""
+    heights, step = np.unique(feature.values, return_inverse=True)
+    middles, first = np.unique(np.bincount(step, reference) / np.bincount(step), return_index=True)
+    if feature.levels or len(middles) < 3:
+        return np.zeros((len(values), len(feature.columns)))
+    return np.interp(values, middles, np.gradient(heights[first], middles))

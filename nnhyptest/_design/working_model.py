@@ -43,7 +43,7 @@ def _capped(
 
 
 def fitted_to_rows(
-    features: list[Feature], interactions: list[Interaction], notes: list[str]
+    features: list[Feature], interactions: list[Interaction], n_composites: int, notes: list[str]
 ) -> tuple[list[Feature], list[Interaction], int]:
     """The model with `k` lowered as far as it must be, and the largest `k` that the rows allow."""
     n_rows = len(features[0].values)
@@ -52,7 +52,7 @@ def fitted_to_rows(
     wanted = _capped(features, interactions, _limits.BASIS_SIZE)
     for most in range(_limits.BASIS_SIZE, 1, -1):
         model = _capped(features, interactions, most)
-        if (count := count_coefficients(*model)) <= budget:
+        if (count := count_coefficients(*model) + n_composites) <= budget:
             break
     if n_rows < max(count + 2, FEWEST_ROWS):
         raise DataError(
@@ -65,7 +65,7 @@ def fitted_to_rows(
             f"The working model has {count:,} coefficients, and with {n_rows:,} rows the limit is "
             f"{limit:,}. Use fewer interactions or levels."
         )
-    if count < count_coefficients(*wanted):
+    if count < count_coefficients(*wanted) + n_composites:
         change = f"k was lowered to {most}" if most >= 3 else "smooths became lines"
         notes.append(f"To suit {counted(n_rows, 'row')}, {change} in the working model.")
     return *model, most

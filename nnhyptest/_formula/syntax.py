@@ -1,6 +1,5 @@
-"""From the text of a formula to its terms, each a tuple of syntax trees, by way of patsy."""
+"""From the text of a formula to its terms, each a tuple of syntax trees. patsy expands them."""
 
-import ast
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -13,112 +12,137 @@ from patsy.parse_formula import parse_formula
 from .. import _limits
 from .._errors import FormulaError
 from .._text import shortened
-from .names import find_column, tokens
+from .grammar import EXAMPLE, parse, unreadable
+from .names import Token, find_column, tokens
+from .scope import Scope
+from .tree import COMPARING, Call, Constant, Dot, Name, Node, precedence, walk, written
 
 # What R's write.csv leaves as the name of its row names, and what readers make of that.
 _ROW_NAMES = re.compile(r"|Unnamed: \d+|\.\.\.1|rownames")
-_ALIASES = {"as.factor": "C", "factor": "C", "arcsinh": "asinh"}
-_EXAMPLE = "as in 'y ~ x1 + s(x2)'"
+_CROSSINGS = ("+", "-", "*", "/", ":", "**")
+Terms = list[tuple[Node, ...]]
 
 
-def expand(
-    formula: str, columns: Sequence[str], reserved: Iterable[str], notes: list[str]
-) -> tuple[ast.expr, list[tuple[ast.expr, ...]]]:
-    """The response and the terms. A dot takes no `reserved` column, response or offset."""
-    symbols = _Symbols(columns, notes)
+def sides(formula: str) -> tuple[list[Token], list[Token]]:
+    found = list(tokens(formula))
+    if found.count(("operator", "~")) != 1:
+        raise FormulaError(f"The formula needs one '~' after the response, {EXAMPLE}.")
+    at = found.index(("operator", "~"))
+    if not at:
+        raise FormulaError(f"The formula needs one response left of the '~', {EXAMPLE}.")
+    return found[:at], found[at + 1 :]
+
+
+def read_expression(formula: str, side: Sequence[Token], scope: Scope) -> Node:
+    """The left side, which is arithmetic."""
     try:
-        description = patsy.ModelDesc.from_formula(symbols.tree(formula, set(reserved)))
-        left, right = (
-            [tuple(symbols.restored(factor.code) for factor in term.factors) for term in side]
-            for side in (description.lhs_termlist, description.rhs_termlist)
-        )
+        return scope.resolved(parse(formula, side))
+    except RecursionError:
+        raise unreadable(formula, "it chains too many operators.") from None
+
+
+def expand(formula: str, side: Sequence[Token], scope: Scope, reserved: Iterable[str]) -> Terms:
+    """The right side's terms. A dot takes no `reserved` column, and none of an offset."""
+    symbols = _Symbols(scope)
+    try:
+        tree = symbols.tree(parse(formula, side), set(reserved))
+        terms = patsy.ModelDesc.from_formula(tree).rhs_termlist
     except patsy.PatsyError as error:
-        cause = symbols.in_words(error.message).rstrip(".")
-        raise _unreadable(formula, f"{cause.replace('a noun', 'a term')}.") from None
-    except SyntaxError as error:
-        raise _unreadable(formula, f"{symbols.in_words(error.text or '').strip()!r}?") from None
-    except AssertionError:  # how patsy's tokeniser refuses
-        raise _unreadable(formula, "an operator or a parenthesis is out of place.") from None
+        raise unreadable(formula, f"{symbols.in_words(error.message).rstrip('.')}.") from None
     except (RecursionError, MemoryError):
-        raise _unreadable(formula, "it chains too many operators.") from None
-    if [len(term) for term in left] != [1]:
-        raise FormulaError(
-            f"The formula needs one response left of the '~', {_EXAMPLE}. For arithmetic there, "
-            "write I(a - b)."
-        )
-    if () not in right:
+        raise unreadable(formula, "it chains too many operators.") from None
+    if patsy.INTERCEPT not in terms:
         raise FormulaError("A network always has an intercept. Remove '- 1' or '0 +'.")
-    return left[0][0], [term for term in right if term]
+    return [tuple(symbols.nodes[f.code] for f in term.factors) for term in terms if term.factors]
 
 
-def _unreadable(formula: str, cause: str) -> FormulaError:
-    return FormulaError(
-        f"The formula {shortened(formula, 70)!r} cannot be read: {cause} Write it {_EXAMPLE}."
-    )
+def _is_condition(node: Node) -> bool:
+    match node:
+        case Call("(", [inner]):
+            return _is_condition(inner)
+        case Call("%in%", [_, Constant() | Call("c" | ":" | "seq" | "(")]):
+            return any(isinstance(each, Constant) for each in walk(node.arguments[1]))
+        case Call("|" | "||", operands):
+            return any(map(_is_condition, operands))
+    return precedence(node) <= COMPARING
+
+
+def _check_unwrapped(node: Node, whole_side: bool) -> None:
+    """Outside I(), a bar marks a random effect, and a comparison swallows the terms around it."""
+    if not isinstance(node, Call) or precedence(node) > COMPARING:
+        return
+    if not _is_condition(node):
+        raise FormulaError(
+            "Random effects such as (1 | g) are not offered. For rows that depend on each other, "
+            "leave that term out and pass cluster='g'."
+        )
+    for operand in node.arguments if whole_side or node.function == "!" else ():
+        match operand:
+            case Call(sign, [_, _]) if sign in _CROSSINGS:
+                raise FormulaError(
+                    f"Outside I(), {node.function!r} takes in the terms around it: R would read "
+                    f"{shortened(written(node), 60)} as one term. Wrap the condition, as in "
+                    "a + I(x > 3)."
+                )
+        _check_unwrapped(operand, whole_side)
 
 
 class _Symbols:
-    """Placeholders ``_0``, ``_1``, ... for the names of columns and of functions."""
+    """Placeholders ``_0``, ``_1``, ... for what the operators of a formula combine."""
 
-    def __init__(self, columns: Sequence[str], notes: list[str]) -> None:
-        self.columns, self.notes = columns, notes
-        self.numbers: dict[str, int] = {}
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.symbols: dict[str, str] = {}
+        self.nodes: dict[str, Node] = {}
 
-    def of(self, name: str) -> str:
-        return f"_{self.numbers.setdefault(name, len(self.numbers))}"
+    def of(self, node: Node) -> str:
+        symbol = self.symbols.setdefault(written(node, repr), f"_{len(self.symbols)}")
+        self.nodes[symbol] = node
+        return symbol
 
     def in_words(self, code: str) -> str:
-        names = {f"_{number}": name for name, number in self.numbers.items()}
-        return re.sub(r"\b_\d+\b", lambda match: names.get(match[0], match[0]), code)
+        return re.sub(r"\b_\d+\b", lambda match: written(self.nodes[match[0]]), code)
 
-    def restored(self, code: str) -> ast.expr:
-        tree = ast.parse(code.strip(), mode="eval").body
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Name):
-                node.id = self.in_words(node.id)
-            elif isinstance(node, ast.keyword):
-                node.arg = self.in_words(node.arg or "")
-        ast.dump(tree)  # a tree too deep to walk fails here, where that is caught
-        return tree
-
-    def tree(self, formula: str, reserved: set[str]) -> Any:
-        found = list(tokens(formula))
-        if found.count(("operator", "~")) != 1:
-            raise FormulaError(f"The formula needs one '~' after the response, {_EXAMPLE}.")
-        code: list[str | None] = []
-        calls, before, on_left = list[str](), "", True
-        for kind, text in found:
-            if kind == "name":
-                column = find_column(text, self.columns, self.notes)
-                if on_left or "offset" in calls:
-                    reserved.add(column)
-                code.append(self.of(column))
-            elif kind in ("function", "keyword"):
-                text = text.removeprefix("np.")
-                code.append(self.of(_ALIASES.get(text, text)))
-            elif kind == "dot":
-                if on_left or any(calls):
-                    raise FormulaError("A dot can only stand as a term, right of the '~'.")
-                code.append(None)
-            else:
-                code.append("**" if text == "^" else text)
-                on_left = on_left and text != "~"
-                if text == "(":
-                    calls.append(before)
-                elif text == ")" and calls:
-                    calls.pop()
-            before = text if kind == "function" else ""
-        dot = self._dot(reserved, code.count(None)) if None in code else ""
-        tree = _balanced(parse_formula(" ".join(piece or dot for piece in code)))
+    def tree(self, side: Node, reserved: set[str]) -> Any:
+        code = self._code(side)
+        for node in self.nodes.values():
+            if isinstance(node, Call) and node.function == "offset":
+                reserved.update(each.text for each in walk(node) if isinstance(each, Name))
+        dot = self._dot(reserved, code.count(".")) if "." in code else ""
+        tree = _balanced(parse_formula("~ " + " ".join(dot if c == "." else c for c in code)))
         self._count_terms(tree)
         return tree
 
+    def _code(self, side: Node) -> list[str]:
+        """Without recursion, since a sum may have thousands of terms."""
+        code: list[str] = []
+        ahead: list[Node | str] = [side]
+        while ahead:
+            match node := ahead.pop():
+                case str():
+                    code.append(node)
+                case Dot():
+                    code.append(".")
+                case Constant(int() | float() as number):
+                    code.append(repr(number))
+                case Call("(", [inner]):
+                    ahead += [")", inner, "("]
+                case Call(sign, operands) if sign in _CROSSINGS:
+                    ahead += [operands[-1], sign, *operands[:-1]]
+                case Call("%in%", [inner, outer]) if not _is_condition(node):  # nesting
+                    ahead += [")", outer, ":", inner, "("]
+                case _:
+                    _check_unwrapped(node, node is side)
+                    code.append(self.of(self.scope.resolved(node)))
+        return code
+
     def _dot(self, reserved: set[str], n_dots: int) -> str:
-        others = [c for c in self.columns if c not in reserved and not _ROW_NAMES.fullmatch(c)]
+        columns = self.scope.columns
+        others = [c for c in columns if c not in reserved and not _ROW_NAMES.fullmatch(c)]
         if not others:
             raise FormulaError("The dot stands for no column: the data holds only the response.")
         _check_size(len(others) * n_dots)
-        return f"({' + '.join(self.of(find_column(c, self.columns, [])) for c in others)})"
+        return f"({' + '.join(self.of(Name(find_column(c, columns, []))) for c in others)})"
 
     def _count_terms(self, node: Any) -> int:
         """At most how many terms `node` expands to, known before patsy spends the time on it."""

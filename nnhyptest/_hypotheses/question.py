@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from .._arrays import Array
 from .._design import Design, Term
 from .._errors import ArgumentError, NNHypTestError, check_choice
-from .._formula import loosely, parse_formula
+from .._formula import loosely, term_name
 from .._seeds import Key
 from .._study import Study
 from .._text import listed, suggestion
@@ -103,9 +103,7 @@ def find_term(design: Design, name: object) -> Term:
     if len(loose := [key for key in known if loosely(key) == loosely(name)]) == 1:
         return known[loose[0]]
     try:
-        formula = f"{design.dataset.formula.text.partition('~')[0]} ~ {name}"
-        (predictor,) = parse_formula(formula, design.dataset.names, []).predictors
-        return known[predictor.expression.name]
+        return known[term_name(name, design.dataset.names)]
     except (NNHypTestError, ValueError, KeyError):
         names = [term.name for term in design.terms]
         raise ArgumentError(

@@ -15,7 +15,7 @@ from .. import _limits
 from .._errors import ArgumentError, NNHypTestError, StorageError
 from .replacing import replacing
 
-VERSION = 1
+VERSION = 2
 DOCUMENT = "nnhyptest.json"
 
 

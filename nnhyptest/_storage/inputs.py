@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._design import Column, Dataset
-from .._formula import parse_formula
+from .._design.evaluation import as_value
+from .._errors import warn
+from .._formula import READING, parse_as_first_read, parse_formula
 from .._networks import MLP, NAM, Specification, TorchNetwork
 
 
@@ -16,6 +18,7 @@ def describe_dataset(dataset: Dataset) -> dict[str, Any]:
     index = dataset.index
     return {
         "formula": dataset.formula.text,
+        "reading": dataset.formula.reading,
         "names": dataset.names,
         "columns": [{"name": name, **vars(column)} for name, column in dataset.columns.items()],
         "index": [_describe_labels(index.get_level_values(k)) for k in range(index.nlevels)],
@@ -23,22 +26,38 @@ def describe_dataset(dataset: Dataset) -> dict[str, Any]:
         "cluster": dataset.cluster,
         "clusters": dataset.clusters,
         "notes": dataset.notes,
+        "warnings": dataset.warnings,
     }
 
 
 def restore_dataset(stored: dict[str, Any]) -> Dataset:
     names, cluster = tuple(stored["names"]), stored["cluster"]
     levels = [_restore_labels(level) for level in stored["index"]]
+    columns = {column["name"]: _restore_column(column) for column in stored["columns"]}
+    text, reserved = stored["formula"], [] if cluster is None else [cluster]
+    if stored.get("reading") == READING:
+        formula, misread = parse_formula(text, names, [], reserved), list[str]()
+    else:
+        values = {name: as_value(name, column) for name, column in columns.items()}
+        formula, misread = parse_as_first_read(text, names, reserved, values)
+    for message in misread:
+        warn(message)
     return Dataset(
-        parse_formula(stored["formula"], names, [], [] if cluster is None else [cluster]),
+        formula,
         names,
-        {c["name"]: Column(c["values"], c["kind"], tuple(c["levels"])) for c in stored["columns"]},
+        columns,
         pd.MultiIndex.from_arrays(levels) if levels[1:] else levels[0],
         stored["n_dropped"],
         cluster,
         stored["clusters"],
         tuple(stored["notes"]),
+        tuple(dict.fromkeys([*misread, *stored.get("warnings", ())])),
     )
+
+
+def _restore_column(stored: dict[str, Any]) -> Column:
+    ordered, declared = stored.get("ordered", False), tuple(stored.get("declared", ()))
+    return Column(stored["values"], stored["kind"], tuple(stored["levels"]), ordered, declared)
 
 
 def _plain(label: Any) -> Any:

@@ -4,6 +4,8 @@ import io
 import json
 import re
 import shutil
+import warnings
+import zipfile
 
 import pandas as pd
 import pytest
@@ -13,16 +15,59 @@ import nnhyptest as nh
 
 FOLDER = ROOT / "tests" / "data"
 EXPECTED = json.loads((FOLDER / "version_1.json").read_text())
+RELEASED = sorted(path.stem for path in (FOLDER / "7412784").glob("*.nnh"))
+READ_AS_WRITTEN = {"binomial", "cluster", "gaussian", "permutation", "poisson", "tensor"}
+
+
+def assert_same_views(found, expected):
+    """A later release may add columns to a table."""
+    assert found["null"] == expected["null"]
+    for view in ("table", "slopes", "compare", "predict", "derivatives"):
+        now, then = (pd.read_csv(io.StringIO(each[view])) for each in (found, expected))
+        pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-4, atol=1e-5)
+
+
+def opened(path):
+    """The result, and the warnings that say its formula was misread."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        result = nh.load(path)
+    return result, [each for each in caught if "misread" in str(each.message)]
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_result_is_the_analysis_that_it_was_and_stays_so(name, tmp_path):
+    path = FOLDER / "7412784" / f"{name}.nnh"
+    expected = json.loads(path.with_suffix(".json").read_text())["views"]
+    result, warned = opened(path)
+    assert_same_views(found := views(result), expected)
+    assert len(warned) == found["summary"].count("misread") == (name not in READ_AS_WRITTEN)
+
+    result.save(tmp_path / "again.nnh")
+    again, warned_again = opened(tmp_path / "again.nnh")
+    before, after = (each.fit._analysis.design for each in (result, again))
+    assert len(warned_again) == len(warned) and after.warnings == before.warnings
+    assert (after.y == before.y).all() and again.fit.predict().equals(result.fit.predict())
+
+
+def test_a_new_result_is_not_given_the_old_meaning(tmp_path):
+    data = pd.read_csv(FOLDER / "7412784" / "data.csv")
+    data["g"] = pd.Categorical(data.g, ["top", "none", "mid", "low"], ordered=True)
+    formula = "post - pre ~ a + b + I(a/b) + I(as.numeric(g) * (g >= 'none'))"
+    result = fitted(formula, data).test("association", terms="a", n_resamples=19, n_jobs=1)
+    result.save(path := tmp_path / "new.nnh")
+    loaded, warned = opened(path)
+    assert not warned and views(loaded) == views(result)
+    pd.testing.assert_series_equal(loaded.fit.predict(data[:4]), result.fit.predict(data[:4]))
+    with zipfile.ZipFile(path) as archive:  # the first release refuses any version above 1
+        assert json.loads(archive.read("nnhyptest.json"))["version"] > 1
 
 
 @pytest.mark.parametrize("name", ["default", "nam"])
 def test_a_result_opens_whole(name):
     result = nh.load(FOLDER / f"version_1_{name}.nnh")
     found, expected = views(result), EXPECTED[name]
-    assert found["null"] == expected["null"]
-    for view in ("table", "slopes", "compare", "predict", "derivatives"):
-        frames = (pd.read_csv(io.StringIO(each[view])) for each in (found, expected))
-        pd.testing.assert_frame_equal(*frames, rtol=1e-4, atol=1e-5)
+    assert_same_views(found, expected)
     numbers = (set(re.findall(r"\d[\d.e-]*", each["summary"])) for each in (found, expected))
     assert next(numbers) >= next(numbers)
     assert len(result.fit.plot().axes) == 3

@@ -1,0 +1,39 @@
+"""Interactions such as ``I(a/b)``, which are in the working model but no input of the network."""
+
+from dataclasses import dataclass
+
+from .._arrays import Array
+from .._errors import DataError
+from .._formula import Composite
+from .._text import listed
+from .dataset import Dataset
+from .evaluation import coded, evaluated
+from .terms import is_constant
+
+
+@dataclass(frozen=True)
+class CompositeEffect:
+    """A line in `values`, which belongs to each of the features at `members`."""
+
+    name: str
+    values: Array
+    members: tuple[int, ...]
+
+
+def read_composite(composite: Composite, dataset: Dataset, notes: list[str]) -> CompositeEffect:
+    name = composite.expression.name
+    sources = [dataset.formula.predictors[member].expression.name for member in composite.members]
+    value = evaluated(composite.expression, dataset.columns, dataset.columns)
+    values, levels = coded(value) if value.has_levels else (value.values, ())
+    if is_constant(values):
+        raise DataError(
+            f"{name!r} has the same value in all {len(values):,} complete rows, so it can have "
+            "no effect. Remove it from the formula."
+        )
+    if len(levels) > 2:
+        raise DataError(
+            f"{name!r} is made of {listed(sources)}, which are terms too. Write "
+            f"{'*'.join(sources)} in its place, or leave those terms out."
+        )
+    notes.append(f"{name!r} is an interaction of {listed(sources)}, and is tested with each.")
+    return CompositeEffect(name, values.astype(float), composite.members)
