@@ -35,5 +35,6 @@ def read_composite(composite: Composite, dataset: Dataset, notes: list[str]) -> 
             f"{name!r} is made of {listed(sources)}, which are terms too. Write "
             f"{'*'.join(sources)} in its place, or leave those terms out."
         )
-    notes.append(f"{name!r} is an interaction of {listed(sources)}, and is tested with each.")
+    tested = "each of them" if sources[1:] else "it"
+    notes.append(f"{name!r} is made of {listed(sources)}, and is tested with {tested}.")
     return CompositeEffect(name, values.astype(float), composite.members)

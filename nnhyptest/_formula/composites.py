@@ -37,6 +37,27 @@ def _position(node: Node, terms: Sequence[Expression]) -> int | None:
     return terms.index(expression) if expression in terms else None
 
 
+def determined(expressions: Sequence[Expression]) -> dict[Expression, list[Expression]]:
+    """Those that are made of others, with these others.
+
+    Terms of one numeric variable are left alone: the design joins them along that variable. It
+    cannot do so for the powers of a factor's ``as.numeric(g)``.
+    """
+    free: list[Expression] = []
+    made = {}
+    for expression in sorted(expressions, key=lambda e: (len(e.variables), len([*walk(e.tree)]))):
+        if expression.variables[1:]:
+            sources = _sources_among(expression.tree, free)
+        else:
+            parts = [*walk(expression.tree)] if expression.counted_columns else []
+            sources = [k for k, e in enumerate(free) if e.counted_columns and e.tree in parts][:1]
+        if sources:
+            made[expression] = [free[k] for k in sources]
+        else:
+            free.append(expression)
+    return made
+
+
 def factors_among(node: Node, terms: Sequence[Expression]) -> list[int] | None:
     """The positions of the `terms` of which `node` is just the product."""
     if (position := _position(node, terms)) is not None:
@@ -48,7 +69,7 @@ def factors_among(node: Node, terms: Sequence[Expression]) -> list[int] | None:
     return None
 
 
-def sources_among(node: Node, terms: Sequence[Expression]) -> list[int] | None:
+def _sources_among(node: Node, terms: Sequence[Expression]) -> list[int] | None:
     """The positions of `terms` that determine `node`, or `None` if they do not."""
     if (position := _position(node, terms)) is not None:
         return [position]
@@ -57,7 +78,7 @@ def sources_among(node: Node, terms: Sequence[Expression]) -> list[int] | None:
         return next(([k] for k in own if _reveals(terms[k].tree)), None)
     found: list[int] = []
     for child in children(node):
-        if (sources := sources_among(child, terms)) is None:
+        if (sources := _sources_among(child, terms)) is None:
             return None
         found += sources
     return list(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from typing import Any
 from .. import _limits
 from .._errors import FormulaError
 from .._text import listed
-from .composites import factors_among, sources_among
+from .composites import determined, factors_among
 from .expressions import Expression, without_i
 from .names import tokens
 from .scope import Scope
@@ -47,7 +47,7 @@ class Interaction:
 
 @dataclass(frozen=True)
 class Composite:
-    """An interaction of the predictors at `members` that is not their product, as ``I(a/b)``."""
+    """A function of the predictors at `members` that is not their product, as ``I(a/b)``."""
 
     expression: Expression
     members: tuple[int, ...]
@@ -152,12 +152,7 @@ def collected(text: str, response: Expression, right: Terms) -> Formula:
 
 def _with_composites(formula: Formula) -> Formula:
     """With the predictors that others determine turned into interactions of those."""
-    simple = [p.expression for p in formula.predictors if len(p.expression.variables) == 1]
-    made = {
-        p.expression: sources
-        for p in formula.predictors
-        if p.expression.variables[1:] and (sources := sources_among(p.expression.tree, simple))
-    }
+    made = determined([p.expression for p in formula.predictors])
     if not made:
         return formula
     kept = [p for p in formula.predictors if p.expression not in made]
@@ -173,18 +168,17 @@ def _with_composites(formula: Formula) -> Formula:
         factors = factors_among(expression.tree, numbers)
         crossed = [i.kind for i in formula.interactions if position in i.members]
         if predictor.wrapper in ("s", "C") or any(not factors or k != "product" for k in crossed):
-            names = listed(simple[k].name for k in made[expression])
+            names = listed(source.name for source in made[expression])
             raise FormulaError(
-                f"{expression.name!r} is made of {names}, which are terms too, so none can be "
-                "tested with the others held fixed. Write te(a, b) or a*b in its place, or leave "
-                "those terms out."
+                f"{expression.name!r} is made of other terms, {names}, so none can be tested with "
+                "the others held fixed. Write te(a, b) or a*b in its place, or leave those out."
             )
         parts.append(factors or [])
         if factors and len(factors) <= _limits.INTERACTION_ORDER:
             if predictor.wrapper != "implied":
                 _add_interaction(interactions, Interaction("product", tuple(sorted(factors))))
         else:
-            members = tuple(terms.index(simple[k]) for k in made[expression])
+            members = tuple(map(terms.index, made[expression]))
             composites.append(Composite(expression, members))
     for interaction in formula.interactions:
         members = tuple(k for member in interaction.members for k in parts[member])

@@ -25,6 +25,7 @@ def names(design):
         ("y ~ log(a) + b + I(log(a)*b)", "y ~ log(a)*b"),
         ("y ~ a + b + x + I(a*b*x)", "y ~ a + b + x + a:b:x"),
         ("y ~ a + b + I(a*b):x", "y ~ a + b + a:b:x"),
+        ("y ~ I(a/b) + x + I(a/b*x)", "y ~ I(a/b)*x"),
         ("y ~ x + flag + I(x*flag)", "y ~ x*flag"),
         ("y ~ x + g %in% c('a', 'b')", "y ~ x + I(g != 'c')"),
         ("y ~ C(g, Treatment('b'))", "y ~ relevel(g, ref='b')"),
@@ -78,6 +79,13 @@ def test_a_term_made_of_terms_leaves_the_null_model_with_each(made):
         *({0}, {1}, {2}),
         {0, 1},
     ]
+
+
+@pytest.mark.parametrize("term", ["I(a / b)", "log(a + b)", "as.numeric(dose)"])
+def test_the_square_of_any_term_is_tested_with_it(term):
+    design = design_of(f"y ~ I({term}^2) + {term} + x")
+    assert names(design) == [term, "x"]
+    assert [set(effect.terms) for effect in working_model(design).effects] == [{0}, {1}, {0}]
 
 
 @pytest.mark.parametrize("terms", ["a + I(a*b)", "a + I(b > 3) + I(a/b)", "I(a/b) + I(a*b)"])
