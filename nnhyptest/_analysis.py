@@ -12,10 +12,11 @@ from . import _diagnostics
 from ._additive import choose_backend
 from ._additive.model import Backend
 from ._arrays import Array
-from ._comparison import Comparison, compare
+from ._comparison import Attempt, Comparison, compare, written_gam
 from ._design import Design
 from ._engines import Engines
 from ._errors import StorageError
+from ._gam_curves import gam_curves
 from ._learner import PAPER_CANDIDATES, Learner, tuned
 from ._networks import Specification, TorchNetwork
 from ._predictor import Predictor
@@ -24,6 +25,7 @@ from ._study import Study, Target
 from ._threads import available_cores, on_threads, single_threaded
 
 _T = TypeVar("_T")
+_IN_R = ("backend", "written_gam")  # and so of no use in another process
 
 
 class _kept(Generic[_T]):
@@ -91,8 +93,16 @@ class Analysis:
         return Predictor.cross_fitted(self.study)
 
     @_kept
+    def written_gam(self) -> Attempt:
+        return written_gam(self.design, self.backend)
+
+    @_kept
     def comparison(self) -> Comparison:
-        return compare(self.design, self.backend)
+        return compare(self.design, self.backend, self.written_gam)
+
+    @_kept
+    def gam_curves(self) -> list[Array]:
+        return gam_curves(self.design, self.written_gam)
 
     @_kept
     def baselines(self) -> _diagnostics.Baselines:
@@ -104,6 +114,10 @@ class Analysis:
         target = Target(self.design.y, self.design.family, self.design.offset)
         network = _diagnostics.explained(target, self.predictor.held_out, self.study)
         return {"network": network, **self.baselines.explained}
+
+    @_kept
+    def ignored_by_comparison(self) -> list[str]:
+        return _diagnostics.ignored_by_comparison(self.design, self.baselines.dispersion)
 
     def slopes(self, positions: Iterable[int], n_jobs: int | None = None) -> Array:
         """``(terms, 2)``: these terms' slopes and standard errors."""
@@ -127,6 +141,7 @@ class Analysis:
             doubts += _diagnostics.about_order(study, terms, self.predictor.held_out)
             if method == "permutation":
                 doubts += _diagnostics.about_permutation(study, predictable)
+        doubts += _diagnostics.about_explained(explained)
         return doubts + _diagnostics.about_fit(explained, self.network is not None)
 
     def _on_threads(self, jobs: list[Callable[[], Any]], n_jobs: int | None) -> list[Any]:
@@ -134,4 +149,4 @@ class Analysis:
         return on_threads(operator.call, jobs, count)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "known": {k: v for k, v in self.known.items() if k != "backend"}}
+        return {**vars(self), "known": {k: v for k, v in self.known.items() if k not in _IN_R}}

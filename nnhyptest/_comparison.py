@@ -1,15 +1,28 @@
 """The classical tests of the same terms: `lm` or `glm`, and the GAM."""
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ._additive.model import Backend, Fitted, Model, Test, along, working_model
+from ._additive.model import (
+    Backend,
+    Effect,
+    Fitted,
+    Model,
+    NotConvergedError,
+    Test,
+    Variable,
+    along,
+    working_model,
+)
 from ._design import Design, Term
 from ._errors import BackendError
+from ._text import counted
 
 COLUMNS = ["hypothesis", "term", "model", "statistic", "df", "pvalue"]
+UNKNOWN = Test(np.nan, np.nan, np.nan)
 # Past this many terms, or rows times terms, one model with a curvature for every term serves all
 # the tests of nonlinearity.
 SEPARATE_TERMS, SEPARATE_CELLS = 10, 50_000
@@ -21,52 +34,139 @@ class Comparison:
     warnings: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """A fit, or else the reason why there is none among the `warnings`.
+
+    If it was `given_up`, a model of the same terms would take as long to fail.
+    """
+
+    model: Model
+    fit: Fitted | None
+    warnings: tuple[str, ...]
+    given_up: bool = False
+
+
 def written_model(design: Design, backend: Backend) -> Model:
     """statsmodels has no ``te()``, and takes it as ``s(a) + s(b) + ti(a, b)``."""
     return working_model(design, as_written=backend.name == "mgcv")
 
 
-def compare(design: Design, backend: Backend) -> Comparison:
+def written_gam(design: Design, backend: Backend) -> Attempt:
+    """The model of `Fit.gam_model`, behind the tests of association and the plotted curves."""
+    model = written_model(design, backend)
+    n_events = min((design.y > design.y.min()).sum(), (design.y < design.y.max()).sum())
+    if not design.family.is_gaussian and n_events <= len(design.terms):
+        reason = (
+            f"The response differs from its usual value in {counted(n_events, 'row')}, too few "
+            f"for {counted(len(design.terms), 'term')}."
+        )
+        return _failed("gam", model, reason, given_up=True)
+    return _attempt("gam", model, backend)
+
+
+def _attempt(name: str, model: Model, backend: Backend) -> Attempt:
+    uncentred = {variable for effect in _uncentred(model) for variable in effect.variables}
+    try:
+        fit = backend.fit(model.standardised(uncentred), bounded=True)
+    except NotConvergedError as error:
+        reason = f"{error} That happens where smooths can fit the response exactly: try lin()."
+        return _failed(name, model, reason, given_up=True)
+    except (BackendError, ValueError) as error:
+        return _failed(name, model, str(error))
+    return Attempt(model, fit, tuple(f"In the {name} for comparison: {w}" for w in fit.warnings))
+
+
+def _failed(name: str, model: Model, reason: str, given_up: bool = False) -> Attempt:
+    warning = f"The {name} for comparison could not be fitted, so its tests are NA. {reason}"
+    return Attempt(model, None, (warning,), given_up)
+
+
+def _uncentred(model: Model) -> list[Effect]:
+    """Products like ``a:b:c`` without ``a:b``, whose meaning centring would change."""
+    present = {frozenset(effect.variables) for effect in model.effects}
+    return [
+        effect
+        for effect in model.effects
+        if effect.kind == "product"
+        and not present.issuperset(map(frozenset, itertools.combinations(effect.variables, 2)))
+    ]
+
+
+def _lm(model: Model) -> Model:
+    """The linear model. Its fit centres all variables, so such products are multiplied out."""
+    model = model.linear()
+    variables, effects = list(model.variables), list(model.effects)
+    for effect in _uncentred(model):
+        members = [variables[at] for at in effect.variables]
+        if not any(member.levels for member in members):
+            effects[effects.index(effect)] = Effect("line", (len(variables),), effect.terms)
+            values = np.prod([member.values for member in members], axis=0)
+            variables.append(Variable(":".join(member.name for member in members), values))
+    return replace(model, variables=tuple(variables), effects=tuple(effects))
+
+
+class _Fits:
+    """The fits behind one column. Each is made once, and none after one has been given up."""
+
+    def __init__(self, name: str, backend: Backend, first: Attempt) -> None:
+        self.name, self.backend, self.whole = name, backend, first.model
+        self.kept = {first.model.effects: first.fit}
+        self.warnings, self.given_up = list(first.warnings), first.given_up
+
+    def of(self, model: Model, *, keep: bool = False) -> Fitted | None:
+        if model.effects in self.kept or self.given_up:
+            return self.kept.get(model.effects)
+        attempt = _attempt(self.name, model, self.backend)
+        self.warnings += attempt.warnings
+        self.given_up = attempt.given_up
+        if keep:
+            self.kept[model.effects] = attempt.fit
+        return attempt.fit
+
+
+def compare(design: Design, backend: Backend, gam: Attempt) -> Comparison:
+    """`gam` is the `written_gam`."""
     from ._additive.statsmodels_backend import Statsmodels
 
-    warnings: list[str] = []
-
-    def fitted(name: str, model: Model) -> Fitted | None:
-        try:
-            fit = (backend if name == "gam" else Statsmodels()).fit(model.standardised())
-        except (BackendError, ValueError) as error:
-            warnings.append(f"The {name} for comparison could not be fitted. {error}")
-            return None
-        warnings.extend(f"In the {name} for comparison: {message}" for message in fit.warnings)
-        return fit
-
-    unknown, apart, rows = Test(np.nan, np.nan, np.nan), working_model(design), []
-    pairs = {"lm": (apart.linear(),) * 2, "gam": (written_model(design, backend), apart)}
-    for name, (model, separable) in pairs.items():
-        fit = fitted(name, model)
-        for term in design.terms:
-            own = [effect for effect in model.effects if term.position in effect.terms]
-            # As drop1() does, a glm tests a factor by its likelihood ratio.
-            by_ratio = name == "lm" and len(term.levels) > 2 and not design.family.is_gaussian
-            if fit and len(own) == 1 and not by_ratio:
-                test = fit.test(own[0])
-            else:
-                smaller = fit and fitted(name, separable.without(term))
-                test = fit.against(smaller) if fit and smaller else unknown
-            rows.append(("association", term.name, name, *test))
+    apart = working_model(design)
+    lines = _Fits("lm", Statsmodels(), _attempt("lm", _lm(apart), Statsmodels()))
+    smooths = _Fits("gam", backend, gam)
+    rows = [
+        ("association", term.name, fits.name, *_association(design, fits, term))
+        for fits in (lines, smooths)
+        for term in design.terms
+    ]
 
     bending = [term for term in design.terms if term.can_bend and design.largest_k >= 3]
     few = len(bending) <= SEPARATE_TERMS and len(bending) * design.n_rows <= SEPARATE_CELLS
     for terms in [[term] for term in bending] if few else [bending]:
-        fit = fitted("gam", with_curvature(design, apart, terms))
+        fit = smooths.of(with_curvature(design, apart, terms))
         for term in terms:
-            test = fit.test(along(design, term)[1]) if fit else unknown
+            test = fit.test(along(design, term)[1]) if fit else UNKNOWN
             rows.append(("nonlinearity", term.name, "gam", *test))
 
     order = {term.name: term.position for term in design.terms}
     rows.sort(key=lambda row: (row[0], order[row[1]]))
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))
-    return Comparison(table, tuple(dict.fromkeys(warnings)))
+    return Comparison(table, tuple(dict.fromkeys(lines.warnings + smooths.warnings)))
+
+
+def _association(design: Design, fits: _Fits, term: Term) -> Test:
+    """The test of the term's one effect, or else of all that it is part of, by nested models."""
+    model = fits.whole
+    own = [effect for effect in model.effects if term.position in effect.terms]
+    if in_tensor := any(effect.kind == "te" for effect in own):
+        # A te() holds its other members' effects too, and those must stay.
+        model = working_model(design)
+    if not (fit := fits.of(model, keep=True)):
+        return UNKNOWN
+    # As drop1() does, a glm tests a factor by its likelihood ratio.
+    by_ratio = fits.name == "lm" and len(term.levels) > 2 and not design.family.is_gaussian
+    if len(own) == 1 and not in_tensor and not by_ratio:
+        return fit.test(own[0])
+    smaller = fits.of(model.without(term))
+    return fit.against(smaller) if smaller else UNKNOWN
 
 
 def with_curvature(design: Design, model: Model, terms: list[Term]) -> Model:

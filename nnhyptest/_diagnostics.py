@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._additive.basis import pieces
 from ._arrays import Array
-from ._design import Term
+from ._design import Design, Term
 from ._null_model import given_others
 from ._study import Study, Target
 from ._text import listed
@@ -17,7 +16,8 @@ SHORTFALL, EXCESS = 0.1, 1.3
 # An out-of-fold R-squared is taken as real above the first plus the second over the rows. By chance
 # that happens to about 1 input in 500.
 NOTICEABLE = (0.01, 8.0)
-CURVE_POINTS = 200
+# Terms of pure noise explain about -1 over the rows for each coefficient, and that is above this.
+FAR_BELOW_ZERO = -0.5
 # Rows are taken to follow each other above this z-score. It matters for a term if its lag-1
 # correlation times the residuals' is above the second, which adds a fifth to a slope's variance.
 SERIAL_Z, SERIAL_PRODUCT = 3.0, 0.1
@@ -25,10 +25,10 @@ SERIAL_Z, SERIAL_PRODUCT = 3.0, 0.1
 
 @dataclass(frozen=True)
 class Baselines:
-    """`explained` is out of fold, for "lm" and "gam". `curves` has each term's ``(2, points)``."""
+    """`explained` is out of fold, for "lm" and "gam". `dispersion` is about the GAM."""
 
     explained: dict[str, float]
-    curves: list[Array]
+    dispersion: float
     warnings: tuple[str, ...]
 
 
@@ -46,8 +46,7 @@ def baselines(study: Study) -> Baselines:
     shares, warnings = {}, []
     for name, own in (("lm", columns[basis.penalty[columns] == 0]), ("gam", columns)):
         fit = study.fit_additive(own, target)
-        held_out = np.einsum("ij,ij->i", fit.matrix, fit.without_folds(study.folds)[study.folds])
-        shares[name] = explained(target, held_out + design.offset, study)
+        shares[name] = explained(target, fit.out_of_fold(study.folds), study)
         separated = design.family.name == "binomial" and ((fit.eta > 0) == design.y).all()
         if name == "lm" and separated and not any("separates" in w for w in design.warnings):
             warnings.append(
@@ -55,16 +54,52 @@ def baselines(study: Study) -> Baselines:
                 "completely, so the log-odds are infinite. Distrust the glm and gam p-values, and "
                 "the tests of nonlinearity and interaction."
             )
-    coefficients = np.zeros(basis.matrix.shape[1])
-    coefficients[columns] = fit.coefficients
-    curves = []
-    for term in design.terms:
-        alone = [e for e in study.effects if e.terms == {term.position}]
-        own = [column for effect in alone for p in pieces(effect) for column in basis.spans[p]]
-        rows = np.unique(term.values, return_index=True)[1]
-        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), CURVE_POINTS)).round().astype(int)]
-        curves.append(np.array([term.values[rows], basis.matrix[rows][:, own] @ coefficients[own]]))
-    return Baselines(shares, curves, tuple(warnings))
+    # The GAM's own degrees of freedom: what the penalty leaves of each coefficient.
+    n_fitted = len(fit.coefficients) - np.diag(fit.inverse) @ fit.penalty
+    return Baselines(shares, dispersion(design, fit.eta, n_fitted), tuple(warnings))
+
+
+def dispersion(design: Design, eta: Array, n_fitted: float) -> float:
+    """Pearson's estimate: the variance about this fit, as a multiple of the family's."""
+    with np.errstate(all="ignore"):
+        mean = design.family.mean(eta)
+        squares = (design.y - mean) ** 2 / np.maximum(design.family.variance(mean), 1e-10)
+        return float(squares.sum() / max(1, design.n_rows - n_fitted))
+
+
+def _is_overdispersed(design: Design, dispersion: float) -> bool:
+    """By more than a tenth and four standard errors."""
+    return design.family.is_count and dispersion > 1.1 + 4 * np.sqrt(2 / design.n_rows)
+
+
+def ignored_by_comparison(design: Design, dispersion: float) -> list[str]:
+    """What this data has that `lm`, `glm` and `gam` assume away."""
+    ignored = []
+    if design.dataset.clusters is not None:
+        ignored.append("the clusters")
+    if _is_overdispersed(design, dispersion):
+        ignored.append(f"the counts' overdispersion ({dispersion:.1f} times a Poisson's variance)")
+    return ignored
+
+
+def about_explained(shares: dict[str, float]) -> list[str]:
+    """Where a model predicts new rows far worse than the response's mean does."""
+    if not (worse := [model for model, share in shares.items() if share < FAR_BELOW_ZERO]):
+        return []
+    return [
+        f"Out of fold, the mean of the response predicts far better than {listed(worse)} (the "
+        f"share explained is below {FAR_BELOW_ZERO}). Look for a few rows with far values, or too "
+        "many terms and levels for the rows or events. Until then, distrust the slopes and curves."
+    ]
+
+
+def residual_quantiles(design: Design, eta: Array) -> Array:
+    """The five quartiles of the deviance residuals."""
+    y, family = design.y, design.family
+    with np.errstate(all="ignore"):  # a user's network may have diverged
+        mean = family.mean(eta)
+        residuals = np.sign(y - mean) * np.sqrt(np.maximum(family.unit_deviance(y, mean), 0))
+        return np.quantile(residuals, np.linspace(0, 1, 5))
 
 
 def about_fit(shares: dict[str, float], is_users: bool) -> list[str]:
@@ -157,7 +192,7 @@ def about_permutation(study: Study, predictable: dict[str, float]) -> list[str]:
                 "positives."
             )
     dispersion = np.mean(pearson**2)
-    if target.family.name == "poisson" and dispersion > 1.1 + 4 * np.sqrt(2 / len(mean)):
+    if _is_overdispersed(study.design, dispersion):
         warnings.append(
             f"The counts are overdispersed ({dispersion:.1f} times a Poisson's variance), and "
             "Poisson draws then give false positives."

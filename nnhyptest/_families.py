@@ -14,7 +14,10 @@ LINK_BOUND = 30.0
 
 @dataclass(frozen=True)
 class Family:
-    """`variance` is also the derivative of `mean`, as a function of the mean."""
+    """`variance` is also the derivative of `mean`, as a function of the mean.
+
+    A family that `is_count` fixes a variance that real data often exceed.
+    """
 
     name: str
     link_name: str
@@ -22,6 +25,7 @@ class Family:
     mean: Callable[[Array], Array]
     variance: Callable[[Array], Array]
     unit_deviance: Callable[[Array, Array], Array]
+    is_count: bool = False
 
     @property
     def is_gaussian(self) -> bool:
@@ -53,6 +57,7 @@ POISSON = Family(
     lambda eta: np.exp(np.clip(eta, -LINK_BOUND, LINK_BOUND)),
     np.asarray,
     lambda y, mu: 2 * (xlogy(y, y / mu) - y + mu),
+    is_count=True,
 )
 FAMILIES = {family.name: family for family in (GAUSSIAN, BINOMIAL, POISSON)}
 

@@ -1,6 +1,8 @@
 """Wording that messages share."""
 
 import difflib
+import textwrap
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -22,6 +24,20 @@ def shortened(text: str, width: int) -> str:
         return text
     tail = (width - 3) // 3
     return f"{text[: width - 3 - tail]}...{text[len(text) - tail :]}"
+
+
+def display_width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese or Japanese character takes two."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def wrapped(text: str, width: int, indent: str = "") -> list[str]:
+    """Lines of at most this `display_width`, with `indent` before all but the first."""
+    for letters in range(width, width // 2 - 1, -1):
+        lines = textwrap.wrap(text, letters, subsequent_indent=indent, break_on_hyphens=False)
+        if all(display_width(line) <= width for line in lines):
+            break
+    return lines
 
 
 def suggestion(name: str, known: Iterable[str], kind: str) -> str:

@@ -21,27 +21,60 @@ effect_call <- function(effect, names) {
 }
 
 # `columns` holds the variables, then the response and the offset. A variable with `levels` holds
-# their positions. `large` asks for bam() on discretised variables.
-fit_gam <- function(columns, names, levels, effects, family, large) {
-  names <- make.names(names, unique = TRUE)
+# their positions.
+model_data <- function(columns, names, levels) {
   for (i in which(lengths(levels) > 0)) {
     columns[[i]] <- factor(columns[[i]], seq_along(levels[[i]]), levels[[i]])
   }
-  data <- list2DF(stats::setNames(columns, names))
+  list2DF(stats::setNames(columns, names))
+}
+
+# The family, made to end a fit that asks for its deviance more than `most` times. mgcv's own
+# limits are on loops within loops, and a limit in seconds would make results depend on the machine.
+rationed <- function(family, most) {
+  deviances <- family$dev.resids
+  family$dev.resids <- function(...) {
+    most <<- most - 1
+    if (most < 0) stop(errorCondition("out of steps", class = "out_of_steps"))
+    deviances(...)
+  }
+  family
+}
+
+# Beyond the Gaussian family, bam() builds each basis again at every step, and a thin plate takes
+# time in proportion to its knots.
+with_fewer_knots <- function(term) {
+  if (is.call(term) && !is.null(term$m)) term$xt <- quote(list(max.knots = 200))
+  term
+}
+
+# `large` asks for bam(). `eta` is empty if the fit was not reached in `most_steps`.
+fit_gam <- function(columns, names, levels, effects, family, large, most_steps) {
+  names <- make.names(names, unique = TRUE)
+  data <- model_data(columns, names, levels)
   last <- length(names)
   terms <- lapply(effects, effect_call, names)
+  if (large && family != "gaussian") terms <- lapply(terms, with_fewer_knots)
   if (any(data[[last]] != 0)) terms <- c(terms, call("offset", as.name(names[last])))
   right <- if (length(terms)) Reduce(function(a, b) call("+", a, b), terms) else 1
   home <- list2env(list(data = data), parent = asNamespace("mgcv"))
   formula <- stats::as.formula(call("~", as.name(names[last - 1]), right), env = home)
   arguments <- list(formula, family = call(family), data = quote(data))
+  if (is.finite(most_steps)) arguments$family <- rationed(eval(call(family), home), most_steps)
   fitting <- if (large) {
-    c(quote(bam), arguments, method = "fREML", discrete = TRUE)
+    # One chunk, or the knots would be placed by a sample of the rows. Never `discrete`: that rounds
+    # each variable to an even grid, which leaves a skewed one a few values.
+    c(quote(bam), arguments, method = "fREML", chunk.size = nrow(data))
   } else {
     c(quote(gam), arguments, method = "REML")
   }
-  model <- eval(as.call(fitting), home)
+  model <- tryCatch(eval(as.call(fitting), home), out_of_steps = function(condition) list())
   list(model = model, eta = as.numeric(model$linear.predictors), names = names)
+}
+
+# The linear predictor at other values of the variables.
+predict_gam <- function(model, columns, names, levels) {
+  as.numeric(mgcv::predict.gam(model, model_data(columns, names, levels)))
 }
 
 # Statistic, degrees of freedom and p-value of each smooth, by Wood (2013), and of each other term.

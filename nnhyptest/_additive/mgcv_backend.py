@@ -9,11 +9,15 @@ import numpy as np
 from .._arrays import Array
 from .._errors import BackendError
 from . import r_session
-from .model import Effect, Model, Test
+from .model import Effect, Model, NotConvergedError, Test
 
 # gam() takes time in proportion to rows times coefficients squared times smooths. Past this much,
-# a few seconds, bam() on discretised variables fits the same model instead.
+# a few seconds, bam() fits the same model instead.
 LARGE = 2e8
+# Evaluations of the deviance. A fit that converges takes about 100, and one that separates the
+# response takes thousands.
+MOST_STEPS = 600
+EXACT = 0.05  # a stalled fit that leaves less than this of the deviance has separated the response
 
 
 class Mgcv:
@@ -34,10 +38,24 @@ class Mgcv:
         smooth, _ = r_session.call("spline_basis", values, k, bs)
         return smooth["basis"], smooth["penalty"]
 
-    def fit(self, model: Model) -> "MgcvFit":
+    def fit(self, model: Model, *, bounded: bool = False) -> "MgcvFit":
         smooths = [effect for effect in model.effects if not effect.is_parametric]
         size = len(model.effects) + sum(e.k ** len(e.variables) for e in smooths)
-        return MgcvFit(model, large=len(model.offset) * size**2 * len(smooths) > LARGE)
+        large = len(model.offset) * size**2 * len(smooths) > LARGE
+        try:
+            return MgcvFit(model, large=large, bounded=bounded)
+        except NotConvergedError as error:
+            # A very skewed predictor can also stall gam(), and bam()'s method is not troubled.
+            if large or _is_exact(fit := MgcvFit(model, large=True, bounded=True)):
+                raise
+            fit.warnings.append(f"{error} bam() stood in for gam().")
+            return fit
+
+
+def _is_exact(fit: "MgcvFit") -> bool:
+    y, family = fit.model.response.values, fit.model.family
+    flat = family.link(np.full(len(y), y.mean()))
+    return bool(family.deviance(y, fit.eta) < EXACT * family.deviance(y, flat))
 
 
 def _is_square(effect: Effect) -> bool:
@@ -46,7 +64,7 @@ def _is_square(effect: Effect) -> bool:
 
 
 class MgcvFit:
-    def __init__(self, model: Model, *, large: bool) -> None:
+    def __init__(self, model: Model, *, large: bool, bounded: bool = False) -> None:
         self.model = model
         variables = [*model.variables, model.response]
         names = (*(variable.name for variable in variables), "offset.value")
@@ -67,8 +85,11 @@ class MgcvFit:
             effects,
             model.family.name,
             large,
+            MOST_STEPS if bounded else np.inf,
         )
         self.handle, self.eta = fitted["model"], fitted["eta"]
+        if not len(self.eta):
+            raise NotConvergedError(f"mgcv did not converge in {MOST_STEPS} steps.")
         self._users_names = dict(zip(fitted["names"], names, strict=True))
         self.warnings = [self._translated(warning) for warning in dict.fromkeys(warnings)]
 
@@ -90,6 +111,16 @@ class MgcvFit:
 
     def against(self, smaller: "MgcvFit") -> Test:
         return Test._make(r_session.call("nested_test", smaller.handle, self.handle)[0].tolist())
+
+    def at(self, rows: Array) -> Array:
+        variables = self.model.variables
+        columns = [v.values[own] + bool(v.levels) for v, own in zip(variables, rows, strict=True)]
+        response = offset = np.zeros(rows.shape[1])
+        names, levels = tuple(self._users_names), [variable.levels for variable in variables]
+        eta, _ = r_session.call(
+            "predict_gam", self.handle, [*columns, response, offset], names, levels
+        )
+        return eta
 
     def native(self) -> Any:
         return r_session.for_users(self.handle)

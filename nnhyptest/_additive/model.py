@@ -1,12 +1,18 @@
 """An additive model as plain data, and what a back end does with one."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from .._arrays import Array
 from .._design import Design, Term
-from .._design.terms import DEFAULT_K, standardised
+from .._design.terms import DEFAULT_K, moments, standardised
+from .._errors import BackendError
 from .._families import Family
+
+
+class NotConvergedError(BackendError):
+    """A bounded fit ran out of steps."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +55,15 @@ class Model:
     def without(self, term: Term) -> "Model":
         return self.keeping([e for e in self.effects if term.position not in e.terms])
 
-    def standardised(self) -> "Model":
+    def standardised(self, uncentred: Container[int] = ()) -> "Model":
         """The same model, in units that no solver has trouble with."""
+
+        def scaled(at: int, values: Array) -> Array:
+            return values / moments(values)[1] if at in uncentred else standardised(values)
+
         variables = (
-            v if v.levels else replace(v, values=standardised(v.values)) for v in self.variables
+            v if v.levels else replace(v, values=scaled(at, v.values))
+            for at, v in enumerate(self.variables)
         )
         return replace(self, variables=tuple(variables))
 
@@ -78,6 +89,12 @@ class Fitted(Protocol):
     def against(self, smaller: Any) -> Test:
         """Of the effects that another fit of the same back end lacks."""
 
+    def at(self, rows: Array) -> Array:
+        """The fit less its offset, with each variable taken from a row of its own.
+
+        `rows` is ``(variables, points)``.
+        """
+
     def native(self) -> Any:
         """The library's own object."""
 
@@ -89,7 +106,8 @@ class Backend(Protocol):
     def spline(self, values: Array, k: int, bs: str) -> tuple[Array, Array]:
         """A ``(rows, functions)`` basis and its penalty matrix."""
 
-    def fit(self, model: Model) -> Fitted: ...
+    def fit(self, model: Model, *, bounded: bool = False) -> Fitted:
+        """A `bounded` fit gives up after a fixed number of steps."""
 
 
 def working_model(design: Design, *, as_written: bool = False) -> Model:
@@ -107,6 +125,10 @@ def working_model(design: Design, *, as_written: bool = False) -> Model:
         kind = "ti" if interaction.kind == "te" and not as_written else interaction.kind
         terms = frozenset(owner[member] for member in interaction.members)
         effects.append(Effect(kind, interaction.members, terms, interaction.k or 0))
+    for composite in design.composites:
+        terms = frozenset(owner[member] for member in composite.members)
+        effects.append(Effect("line", (len(variables),), terms))
+        variables.append(Variable(composite.name, composite.values))
     response = Variable(design.response, design.y)
     return Model(response, design.family, design.offset, tuple(variables), tuple(effects))
 

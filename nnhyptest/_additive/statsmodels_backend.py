@@ -41,7 +41,8 @@ class Statsmodels:
         spline = UnivariateBSplines(values, k, degree, include_intercept=True, all_knots=knots)
         return spline.basis, spline.cov_der2
 
-    def fit(self, model: Model) -> "StatsmodelsFit":
+    def fit(self, model: Model, *, bounded: bool = False) -> "StatsmodelsFit":
+        """Every fit is bounded, by the steps of the package's own REML."""
         return StatsmodelsFit(model, self)
 
 
@@ -49,7 +50,7 @@ class StatsmodelsFit:
     """A `GLMGam` at the penalties that REML chose, or a `GLM` if nothing is smooth."""
 
     def __init__(self, model: Model, backend: Statsmodels) -> None:
-        self.model = model
+        self.model, self.backend = model, backend
         self.basis = basis = build_basis(
             model.keeping([replace(e, bs="cr") for e in model.effects]), backend.spline
         )
@@ -98,6 +99,26 @@ class StatsmodelsFit:
         if self.model.family.is_gaussian:
             return Test(chi_square / df, df, stats.f.sf(chi_square / df, df, self.result.df_resid))
         return Test(chi_square, df, stats.chi2.sf(chi_square, df))
+
+    def at(self, rows: Array) -> Array:
+        coefficients = np.asarray(self.result.params)[np.argsort(self.order)]
+        eta = np.full(rows.shape[1], coefficients[0])
+        for effect, span in self.basis.spans.items():
+            if len(effect.variables) == 1:
+                eta += (self.basis.matrix[:, span] @ coefficients[span])[rows[effect.variables[0]]]
+                continue
+            columns = np.ones((len(eta), 1))
+            for variable in effect.variables:
+                margin = self._margin(effect, variable)[rows[variable]]
+                columns = (columns[:, :, None] * margin[:, None, :]).reshape(len(eta), -1)
+            eta += columns @ coefficients[span]
+        return eta
+
+    def _margin(self, effect: Effect, variable: int) -> Array:
+        """The columns of one variable, of whose products an interaction is made."""
+        kind = "line" if effect.is_parametric else "smooth"
+        alone = replace(effect, kind=kind, variables=(variable,))
+        return build_basis(self.model.keeping([alone]), self.backend.spline).matrix[:, 1:]
 
     def native(self) -> Any:
         return self.result

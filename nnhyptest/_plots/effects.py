@@ -15,7 +15,8 @@ from .._design import Term
 from .._seeds import Key
 from .._statistics import Axis
 from .._text import shortened
-from .layout import NETWORK, OTHER, PLAIN, add_legend, fitted_label, panels
+from .fonts import plain
+from .layout import NETWORK, OTHER, add_legend, fitted_label, panels
 
 MOST_POINTS = 4_000
 MOST_TICKS = 12
@@ -26,7 +27,7 @@ def plot_terms(analysis: Analysis, terms: list[Term], kind: str, ax: Any) -> Fig
     eta, gradient = analysis.predictor.link(analysis.engines, design.rows(), gradient=True)
     mean = family.mean(eta)
     residuals = (design.y - mean) / np.sqrt(np.maximum(family.variance(mean), 1e-3))
-    if family.name == "poisson":
+    if family.is_count:
         residuals /= np.sqrt(np.maximum(mean, 1))  # working residuals, where the counts allow
     figure, axes = panels(len(terms), ax)
     response = shortened(design.response, 24)
@@ -44,8 +45,8 @@ def plot_terms(analysis: Analysis, terms: list[Term], kind: str, ax: Any) -> Fig
         what = (
             "Effect on" if kind == "effect" else "Derivative of" if term.can_bend else "Change in"
         )
-        panel.set_ylabel(fitted_label(f"{what} {response}", 26), **PLAIN)
-        panel.set_xlabel(fitted_label(term.name), **PLAIN)
+        panel.set_ylabel(fitted_label(f"{what} {response}", 26), **plain(response))
+        panel.set_xlabel(fitted_label(term.name), **plain(term.name))
         _name_levels(panel, term)
     add_legend(figure, axes, ax is None)
     return figure
@@ -92,8 +93,11 @@ def _effect(ax: Axes, analysis: Analysis, term: Term, effect: Array, residuals: 
     _density_scatter(ax, term, effect + residuals, "Partial residuals")
     x, first = np.unique(term.values, return_index=True)
     _curve(ax, term, x, effect[first], "Network")
-    x, gam = analysis.baselines.curves[term.position]
-    _curve(ax, term, x, gam - np.interp(term.values, x, gam).mean(), "GAM")
+    x, gam = analysis.gam_curves[term.position]
+    if len(x):
+        _curve(ax, term, x, gam - np.interp(term.values, x, gam).mean(), "GAM")
+    else:
+        ax.plot([], [], " ", label="No GAM curve")
 
 
 def _derivative(ax: Axes, term: Term, d: Array) -> None:
@@ -113,7 +117,7 @@ def _name_levels(ax: Axes, term: Term) -> None:
         names = [shortened(term.levels[level], 16) for level in at]
         is_crowded = max(map(len, names)) * len(at) > 26
         slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if is_crowded else {}
-        ax.set_xticks(at, names, fontsize="small", **slanted, **PLAIN)
+        ax.set_xticks(at, names, fontsize="small", **slanted, **plain(*names))
         ax.set_xlim(-0.5, len(term.levels) - 0.5)
     elif not term.can_bend:
         ax.set_xticks(np.unique(term.values))

@@ -1,7 +1,6 @@
 """Grids of panels, and labels that stay text."""
 
 import math
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._errors import ArgumentError
-from .._text import counted, shortened
+from .._text import counted, display_width, shortened, wrapped
 
 NETWORK, OTHER = "#003f7f", "#e07b00"  # far apart in lightness
 PANEL = (3.2, 2.6)  # inches
 MOST_PANELS = 120
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def panels(
@@ -46,7 +44,8 @@ def panels(
 
 
 def fitted_label(text: str, width: int = 34, lines: int = 2) -> str:
-    return "\n".join(textwrap.wrap(shortened(text, (width - 4) * lines), width))
+    letters = (width - 4) * lines * len(text) // max(1, display_width(text))
+    return "\n".join(wrapped(shortened(text, letters), width))
 
 
 def add_legend(figure: Figure, axes: list[Axes], is_own_figure: bool) -> None:

@@ -11,7 +11,8 @@ from .._hypotheses import Question
 from .._pvalues import Outcome
 from .._summary import numbers
 from .._text import counted, shortened
-from .layout import NETWORK, OTHER, PLAIN, add_legend, fitted_label, panels
+from .fonts import plain
+from .layout import NETWORK, OTHER, add_legend, fitted_label, panels
 
 MARKERS = {"association": "o", "nonlinearity": "s", "interaction": "^"}
 FILLS = {"association": NETWORK, "nonlinearity": OTHER, "interaction": "white"}
@@ -47,7 +48,7 @@ def plot_nulls(tests: list[tuple[Question, Outcome]], ax: Any) -> Figure:
             pvalue.replace("<=", "\N{LESS-THAN OR EQUAL TO} ") if "<" in pvalue else f"= {pvalue}"
         )
         title = f"{fitted_label(question.label)}\n{question.hypothesis}, p {pvalue}"
-        panel.set_title(title, fontsize="medium", **PLAIN)
+        panel.set_title(title, fontsize="medium", **plain(title))
         panel.set_xlabel("Statistic")
         panel.set_ylabel(f"Of {counted(len(outcome.resampled), 'resample')}")
         panel.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
@@ -77,7 +78,8 @@ def plot_overview(table: pd.DataFrame, alpha: float, ax: Any) -> Figure:
     panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     panel.xaxis.set_minor_formatter(ticker.NullFormatter())
     panel.set_xlabel(f"Unadjusted p-value (the least possible is {floor:.2g})")
-    panel.set_yticks(range(len(labels)), [shortened(label, 40) for label in labels], **PLAIN)
+    names = [shortened(label, 40) for label in labels]
+    panel.set_yticks(range(len(names)), names, **plain(*names))
     panel.set_ylim(len(labels) - 0.5, -0.5)
     for row in range(0, len(labels), 2):
         panel.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)

@@ -10,7 +10,7 @@ import pandas as pd
 from .._analysis import Analysis
 from .._comparison import COLUMNS, Comparison
 from .._design import Design, make_design
-from .._diagnostics import Baselines
+from .._diagnostics import Baselines, dispersion
 from .._engines import Engines
 from .._engines.network import Network
 from .._families import FAMILIES
@@ -44,7 +44,8 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
         "paper_network": describe_network(analysis.paper_network) if is_papers else None,
         "predictor": _describe_predictor(analysis.predictor),
         "explained": np.array([analysis.explained[model] for model in MODELS]),
-        "gam_curves": analysis.baselines.curves,
+        "gam_curves": analysis.gam_curves,
+        "dispersion": np.array([analysis.baselines.dispersion]),
         "gam_warnings": analysis.baselines.warnings,
         "slopes": {"terms": positions, "values": analysis.slopes(positions)},
         "comparison": {
@@ -74,10 +75,16 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
         comparison, slopes = stored["comparison"], stored["slopes"]
         table = pd.DataFrame(comparison["keys"], columns=COLUMNS[:3])
         table[COLUMNS[3:]] = comparison["values"]
+        predictor = _restore_predictor(stored["predictor"], design)
+        if "dispersion" in stored:
+            (spread,) = stored["dispersion"].tolist()
+        else:  # the first release saved no GAM's, and the network's is at hand
+            spread = dispersion(design, predictor.fitted, design.inputs.shape[1] + 1)
         known = {
-            "predictor": _restore_predictor(stored["predictor"], design),
+            "predictor": predictor,
             "explained": explained,
-            "baselines": Baselines(explained, stored["gam_curves"], tuple(stored["gam_warnings"])),
+            "baselines": Baselines(explained, spread, tuple(stored["gam_warnings"])),
+            "gam_curves": stored["gam_curves"],
             "slopes": dict(zip(slopes["terms"], slopes["values"], strict=True)),
             "comparison": Comparison(table, tuple(comparison["warnings"])),
             "chosen": network,

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._analysis import Analysis
-from .._design import Design
+from .._design import Design, Term
+from .._diagnostics import residual_quantiles
 from .._findings import Findings
 from .._hypotheses import Question
 from .._networks import Specification, TorchNetwork
@@ -33,7 +34,7 @@ class Table:
     title: str
     names: list[str]
     columns: list[Column]
-    legend: str = ""
+    legend: tuple[str, ...] = ()  # paragraphs
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,10 @@ class Content:
 
 
 def verdict(pvalues: dict[str, float], alpha: float, can_interact: bool) -> str:
-    """In the order of the paper's section 2.3: nonlinearity first, and then association."""
+    """In the order of the paper's section 2.3: nonlinearity first, and then association.
+
+    A null that was not rejected is never said to hold.
+    """
     found = {hypothesis for hypothesis, pvalue in pvalues.items() if pvalue <= alpha}
     if "interaction" in found:
         return "interacting"
@@ -55,8 +59,10 @@ def verdict(pvalues: dict[str, float], alpha: float, can_interact: bool) -> str:
         told_apart = "interaction" in pvalues or not can_interact
         return "nonlinear" if told_apart else "nonlinear or interacting"
     if "association" in found:
-        return "linear" if "nonlinearity" in pvalues else "associated"
-    return "no evidence"
+        return "assoc., no curve found" if "nonlinearity" in pvalues else "associated"
+    if "association" in pvalues:
+        return "no association found"
+    return "no curve found" if "nonlinearity" in pvalues else "no interaction found"
 
 
 def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
@@ -86,7 +92,8 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
     tables = [
         _residuals(analysis),
         _tests(analysis, table, subjects, verdicts, alpha),
-        _beside_classical(analysis, table, subjects, findings.settings.adjust),
+        *_adjusted(table, list(subjects), findings.settings.adjust),
+        *_beside_classical(analysis, table, subjects),
     ]
     facts = _facts(analysis, findings)
     return Content(_call(design), tables, facts, notes, list(dict.fromkeys(warnings)))
@@ -103,11 +110,8 @@ def _call(design: Design) -> str:
 
 
 def _residuals(analysis: Analysis) -> Table:
-    y, family = analysis.design.y, analysis.design.family
-    with np.errstate(all="ignore"):  # a user's network may have diverged
-        mean = family.mean(analysis.predictor.fitted)
-        residuals = np.sign(y - mean) * np.sqrt(np.maximum(family.unit_deviance(y, mean), 0))
-        quantiles = np.quantile(residuals, np.linspace(0, 1, 5))
+    family = analysis.design.family
+    quantiles = residual_quantiles(analysis.design, analysis.predictor.fitted)
     cells = zip(("Min", "1Q", "Median", "3Q", "Max"), quantiles, strict=True)
     columns = [Column(heading, [numbers.number(value) or "NA"]) for heading, value in cells]
     return Table("Residuals" if family.is_gaussian else "Deviance residuals", [""], columns)
@@ -144,35 +148,70 @@ def _tests(
         cells = _pvalues(table, hypothesis, labels, "pvalue")
         columns.append(Column(HEADINGS[hypothesis], cells, codes=codes))
     columns.append(Column(f"Verdict at {alpha:g}", list(verdicts.values()), is_text=True))
-    return Table("Terms", labels, columns, numbers.LEGEND)
+    sloped = [
+        question.terms(analysis.design)[0]
+        for question, estimate in zip(subjects.values(), slopes[:, 0], strict=True)
+        if np.isfinite(estimate)
+    ]
+    legend = (numbers.LEGEND, *_about_slopes(analysis.design, sloped))
+    return Table(
+        "Terms (the p-values, and so the verdicts, are unadjusted)", labels, columns, legend
+    )
+
+
+def _about_slopes(design: Design, terms: list[Term]) -> list[str]:
+    """What each slope is a difference in, and between what."""
+    sentences = []
+    if terms and design.event:
+        odds = "" if design.family.is_gaussian else ", not a log odds ratio"
+        sentences.append(f"A slope is a difference in the probability that {design.event}{odds}.")
+    elif terms and design.family.is_count:
+        offsets = " at the rows' own offsets" if design.offset.any() else ""
+        sentences.append(
+            f"A slope is a difference in the mean count of {design.response}{offsets}, not a log "
+            "rate ratio."
+        )
+    return sentences + [
+        f"The slope of {term.name} is for {term.levels[1]} against {term.levels[0]}."
+        for term in terms
+        if term.levels
+    ]
+
+
+def _adjusted(table: pd.DataFrame, labels: list[str], adjust: str) -> list[Table]:
+    """Alone in a table, since no other p-value of the summary is adjusted."""
+    if adjust == "none" or len(labels) == 1:
+        return []
+    columns = [
+        Column(HEADINGS[hypothesis], _pvalues(table, hypothesis, labels, "pvalue_adjusted"))
+        for hypothesis in table.index.unique("hypothesis")
+    ]
+    return [Table(f"P-values adjusted within each column ({ADJUSTMENTS[adjust]})", labels, columns)]
 
 
 def _beside_classical(
-    analysis: Analysis, table: pd.DataFrame, subjects: dict[str, Question], adjust: str
-) -> Table:
+    analysis: Analysis, table: pd.DataFrame, subjects: dict[str, Question]
+) -> list[Table]:
     design, labels, columns = analysis.design, list(subjects), []
     classical = analysis.comparison.table.set_index(["hypothesis", "model", "term"])["pvalue"]
-    known = classical.to_dict()
+    known, names = classical.to_dict(), {"lm": linear_name(design), "gam": "gam"}
     terms = [q.terms(design) for q in subjects.values()]
     for hypothesis in table.index.unique("hypothesis"):
-        group, heading = (
-            hypothesis.capitalize(),
-            {"holm": "Holm", "bh": "BH"}.get(adjust, "network"),
-        )
-        columns.append(
-            Column(heading, _pvalues(table, hypothesis, labels, "pvalue_adjusted"), group)
-        )
-        for model in ("lm", "gam"):
+        group, theirs = hypothesis.capitalize(), []
+        for model, name in names.items():
             found = [None if more else known.get((hypothesis, model, t.name)) for t, *more in terms]
             if any(value is not None for value in found):
                 cells = ["" if value is None else numbers.pvalue(value) for value in found]
-                columns.append(
-                    Column(linear_name(design) if model == "lm" else model, cells, group)
-                )
-    ours = "P-values" if adjust == "none" else f"Adjusted p-values ({ADJUSTMENTS[adjust]})"
-    has_classical = len(columns) > len(table.index.unique("hypothesis"))
-    beside = f", beside the unadjusted ones of {linear_name(design)} and gam" * has_classical
-    return Table(ours + beside, labels, columns)
+                theirs.append(Column(name, cells, group))
+        if theirs:
+            ours = Column("network", _pvalues(table, hypothesis, labels, "pvalue"), group)
+            columns += [ours, *theirs]
+    if not columns:
+        return []
+    models, legend = " and ".join(names.values()), []
+    if ignored := " and ".join(analysis.ignored_by_comparison):
+        legend.append(f"{models} ignore {ignored}, so their p-values may be far too small.")
+    return [Table(f"Beside {models}, all unadjusted", labels, columns, tuple(legend))]
 
 
 def linear_name(design: Design) -> str:
@@ -217,7 +256,6 @@ def _facts(analysis: Analysis, findings: Findings) -> list[str]:
     if not design.family.is_gaussian:
         facts.insert(
             0,
-            "Slopes are on the response's scale; nonlinearity and interaction on the "
-            f"{design.family.link_name} scale",
+            f"Curves and interactions are tested on the {design.family.link_name} scale",
         )
     return facts

@@ -59,4 +59,5 @@ def _table(table: Table) -> list[str]:
         label = f'<th scope="row">{escape(name)}</th>' if corner else ""
         lines.append(f"<tr>{label}{''.join(_cell(c, row) for c in table.columns)}</tr>")
     lines.append("</tbody></table></div>")
-    return lines + ([f"<small>{escape(table.legend)}</small>"] if table.legend else [])
+    legend = "<br>".join(map(escape, table.legend))
+    return lines + ([f"<small>{legend}</small>"] if legend else [])

@@ -6,6 +6,8 @@ import re
 from .content import Column, Content, Table
 
 LONGEST_NAME = 20  # with a longer one, the names wrap
+MOST_COLUMNS = 5  # with more, the verdicts wrap
+OPENING = r"\begingroup\raggedright\small\setlength{\tabcolsep}{4pt}"
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -33,16 +35,19 @@ def as_latex(content: Content) -> str:
     remarks = [f"Note: {note}" for note in content.notes]
     remarks += [f"Warning: {warning}" for warning in content.warnings]
     parts.append("\\medskip\\noindent\n" + "\\\\\n".join(map(escape, content.facts + remarks)))
-    return "\n\n".join(["\\begingroup\\raggedright\\small", *parts, "\\endgroup"]) + "\n"
+    return "\n\n".join([OPENING, *parts, "\\endgroup"]) + "\n"
 
 
 def _cell(column: Column, row: int) -> str:
     cell = column.cells[row]
-    if column.is_text or cell in ("", "NA"):
-        return escape(cell)
-    cell = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", cell.replace("<=", r"\le"))
+    if column.is_text:
+        # Unlike \raggedright, this leaves alone the line break that ends the row.
+        return rf"\rightskip=0pt plus 4em\relax {escape(cell)}"
+    if cell in ("", "NA"):
+        return cell
+    cell = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", cell).replace("<=", r"\le")
     code = column.codes[row].replace(".", r"\cdot") if column.codes else ""
-    return f"${{}}{cell}$" + (rf"\rlap{{$^{{{code}}}$}}" if code else "")
+    return f"${cell}$" + (rf"\rlap{{$^{{{code}}}$}}" if code else "")
 
 
 def _table(table: Table) -> str:
@@ -50,7 +55,10 @@ def _table(table: Table) -> str:
         return " & ".join(cells) + r" \\"
 
     # Room for the significance codes, which hang to the right of their numbers.
-    kinds = ("l" if c.is_text else r"r@{\hspace{2em}}" if c.codes else "r" for c in table.columns)
+    text = "p{6.5em}" if len(table.columns) > MOST_COLUMNS else "l"
+    kinds = (
+        text if c.is_text else r"r@{\hspace{1.4em}}" if c.codes else "r" for c in table.columns
+    )
     is_long = max(map(len, table.names)) > LONGEST_NAME
     names, ragged = ("p{9em}", r"\raggedright ") if is_long else ("l", "")
     lines = [rf"\medskip\noindent\textbf{{{escape(table.title)}}}\par\nopagebreak\smallskip"]
@@ -62,7 +70,6 @@ def _table(table: Table) -> str:
     lines += [row(["", *(escape(column.heading) for column in table.columns)]), r"\midrule"]
     for at, name in enumerate(table.names):
         lines.append(row([ragged + escape(name), *(_cell(column, at) for column in table.columns)]))
-    lines += [r"\bottomrule", r"\end{tabular}"]
-    if table.legend:
-        lines.append(rf"\par\noindent{{\footnotesize {escape(table.legend)}}}")
+    lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
+    lines += [rf"\par\noindent{{\footnotesize {escape(text)}}}" for text in table.legend]
     return "\n".join(lines)

@@ -36,7 +36,10 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
     adjustment = "P-values were not adjusted for multiplicity."
     if settings.adjust != "none":
         name = ADJUSTMENTS[settings.adjust]
-        adjustment = f"P-values were adjusted within each hypothesis by the {name} method."
+        adjustment = (
+            "Verdicts rest on unadjusted p-values; those adjusted within each hypothesis by the "
+            f"{name} method are also given."
+        )
     smooths = "the test of Wood (2013)" if analysis.gam == "mgcv" else "Wald tests"
     return (
         f"We tested {hypotheses} in the {design.family.name} model "

@@ -1,8 +1,8 @@
 """The summary in 80 columns, laid out as R's summary.lm is."""
 
 import itertools
-import textwrap
 
+from .._text import display_width, wrapped
 from .content import Column, Content, Table
 
 WIDTH = 80
@@ -19,7 +19,7 @@ def as_text(content: Content) -> str:
 
 
 def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return wrapped(text, WIDTH, "  ")
 
 
 def _aligned(column: Column) -> list[str]:
@@ -53,7 +53,7 @@ def _blocks(table: Table, gap: str) -> list[list[str]]:
 def _table(table: Table) -> list[str]:
     """Columns that do not fit go on below, as in R."""
     names = [" ".join(name.split()) for name in table.names]
-    indent = max((len(name) for name in names if len(name) <= LONGEST_NAME), default=2)
+    indent = max((size for size in map(display_width, names) if size <= LONGEST_NAME), default=2)
     blocks = _blocks(table, "  ")
     if indent + sum(len(block[0]) for block in blocks) > WIDTH:
         blocks = _blocks(table, " ")
@@ -66,7 +66,8 @@ def _table(table: Table) -> list[str]:
     for page in pages:
         rows = ["".join(cells) for cells in zip(*page, strict=True)]
         for name, row in zip([""] * (len(rows) - len(names)) + names, rows, strict=True):
-            if len(name) > indent:
+            if display_width(name) > indent:
                 lines, name = lines + _wrapped(name), ""
-            lines.append(name.ljust(indent) + row)
-    return lines + (["---", table.legend] if table.legend else [])
+            lines.append(name + " " * (indent - display_width(name)) + row)
+    legend = [line for paragraph in table.legend for line in _wrapped(paragraph)]
+    return lines + (["---", *legend] if legend else [])

@@ -3,8 +3,9 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
-from support import fitted, quick, small
+from support import ROOT, fitted, quick, small
 
 import nnhyptest as nh
 from nnhyptest._report import report
@@ -56,8 +57,8 @@ def test_the_cells_are_the_tables_and_alpha_sets_the_verdict():
         assert f"{row.pvalue:.3f}" in next(
             line for line in lines if line.startswith(row.term + " ")
         )
-    assert "no evidence" not in "".join(lines)
-    assert str(result.summary(alpha=0.001)).count("no evidence") == 2
+    assert "no association found" not in "".join(lines)
+    assert str(result.summary(alpha=0.001)).count("no association found") == 2
 
 
 def test_names_stay_text_in_html(odd):
@@ -70,6 +71,12 @@ def test_names_stay_text_in_latex(odd):
     latex = odd.summary().to_latex()
     assert r"\$a\_b\%\$ \& \{c\} \textbackslash{}input" in latex
     assert r"\textless{}b\textgreater{}x" in latex
+
+
+def test_a_pvalue_at_the_floor_in_latex():
+    latex = quick("y ~ a + b", small().assign(y=lambda d: d.y + 5 * d.a)).summary().to_latex()
+    assert r"\le0.032" in latex and r"<2\times10^{-16}" in latex
+    assert not re.search(r"\\l\b", latex)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="There is no pdflatex.")
@@ -106,8 +113,8 @@ def test_a_pvalue_never_prints_as_0(value, at_floor, text):
 @pytest.mark.parametrize(
     ("pvalues", "expected"),
     [
-        ((0.5, 0.5), "no evidence"),
-        ((0.05, 0.5), "linear"),
+        ((0.5, 0.5), "no association found"),
+        ((0.05, 0.5), "assoc., no curve found"),
         ((0.01,), "associated"),
         ((0.5, 0.01), "nonlinear or interacting"),
         ((0.01, 0.01, 0.5), "nonlinear"),
@@ -117,3 +124,67 @@ def test_a_pvalue_never_prints_as_0(value, at_floor, text):
 def test_verdicts(pvalues, expected):
     named = dict(zip(("association", "nonlinearity", "interaction"), pvalues, strict=False))
     assert verdict(named, 0.05, can_interact=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "expected"),
+    [("nonlinearity", "no curve found"), ("interaction", "no interaction found")],
+)
+def test_a_verdict_speaks_only_of_what_was_tested(hypothesis, expected):
+    assert verdict({hypothesis: 0.5}, 0.05, can_interact=True) == expected
+
+
+def says(result, sentence):
+    """In all three forms."""
+    summary = result.summary()
+    assert max(map(len, str(summary).splitlines())) <= 80
+    forms = str(summary), Page(summary.to_html()).text, summary.to_latex()
+    return all(sentence in " ".join(form.split()) for form in forms)
+
+
+def test_unadjusted_pvalues_stand_beside_unadjusted_ones():
+    result = fitted("y ~ a + b", small()).test("association", n_resamples=99)
+    blocks = {part.split()[0]: part for part in str(result.summary()).split("\n\n")}
+    assert says(result, "the verdicts, are unadjusted") and says(result, "gam, all unadjusted")
+    assert (result.table.pvalue != result.table.pvalue_adjusted).any()
+    for block, name in (("Beside", "pvalue"), ("P-values", "pvalue_adjusted")):
+        shown = [line.split()[1].lstrip("<=") for line in blocks[block].splitlines()[-2:]]
+        np.testing.assert_allclose(np.array(shown, float), result.table[name], atol=1e-3)
+    assert not says(result, "ignore")
+
+
+def test_a_slope_says_which_levels_and_which_event():
+    data = small().assign(y=lambda d: np.where(d.y > 0, "ill", "fit"), g=["old", "new"] * 30)
+    result = quick("y ~ a + g", data, family="binomial")
+    assert says(result, "a difference in the probability that y = ill, not a log odds ratio")
+    assert says(result, "The slope of g is for old against new.")
+
+
+@pytest.mark.parametrize("is_overdispersed", [False, True])
+def test_counts_say_what_a_slope_is_and_what_glm_ignores(is_overdispersed):
+    """A curve is no overdispersion. Chance would fail the first case once in 10,000 seeds."""
+    data, rng = small(150), np.random.default_rng(0)
+    mean = np.exp(2 + np.sin(2 * data.a))
+    y = rng.poisson(mean * (rng.gamma(2, 0.5, 150) if is_overdispersed else 1))
+    result = quick("y ~ a", data.assign(y=y), family="poisson")
+    assert says(result, "a difference in the mean count of y, not a log rate ratio")
+    assert says(result, "glm and gam ignore the counts") == is_overdispersed
+
+
+def test_a_released_result_says_that_lm_ignores_its_clusters():
+    result = nh.load(ROOT / "tests" / "data" / "7412784" / "cluster.nnh")
+    assert says(result, "lm and gam ignore the clusters")
+
+
+def test_a_fit_far_worse_than_the_mean_is_warned_of():
+    data = nh.simulate("paper/linear", n=24, n_inputs=16, rng=1)
+    data["y"] = np.random.default_rng(0).normal(size=24)
+    result = fitted("y ~ .", data).test("association", terms="x1", n_resamples=19)
+    assert says(result, "the mean of the response predicts far better than")
+    assert not says(quick("y ~ a", small()), "predicts far better")
+
+
+def test_wide_characters_keep_the_columns_straight():
+    text = str(quick("y ~ 年齢 + b", small().rename(columns={"a": "年齢"})).summary())
+    wide, narrow = text.split("Beside")[1].splitlines()[3:5]
+    assert len(wide) + 2 == len(narrow)
