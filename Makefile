@@ -5,7 +5,7 @@ PYTHON ?= python3
 PIP = .venv/bin/python -m pip install --quiet --disable-pip-version-check
 RUN = PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: demo test lint docs env
+.PHONY: demo test lint docs readme env
 
 demo: .venv/.package
 	@$(RUN) nnhyptest demo
@@ -22,6 +22,9 @@ lint: env
 
 docs: env
 	$(RUN) sphinx-build --fail-on-warning --quiet docs docs/_build/html
+
+readme: .venv/.package
+	$(RUN) python docs/readme.py
 
 env: .venv/.tools
 

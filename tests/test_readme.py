@@ -2,18 +2,39 @@
 
 import re
 
-from support import ROOT, python
+import pytest
+from click.testing import CliRunner
+from support import ROOT
 
 import nnhyptest as nh
+from nnhyptest._cli import main
 
 BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL))
+NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?:e-\d+)?(?!\w)"
+STALE = "The README is stale: run `make readme`."
 
 
-def test_the_example_prints_the_summary_shown(r):
-    """The words must match. Numbers depend on the processor, but those of lm do not."""
-    printed = python(BLOCKS["python"])
-    words = (re.findall(r"[A-Za-z]{2,}", text) for text in (printed, BLOCKS["text"]))
-    assert next(words) == next(words)
+def lines(summary):
+    """Each line's words and numbers. The versions of R and mgcv may be any."""
+    for line in re.sub(r"\d+\.\d+\.\d+", "", summary).splitlines():
+        yield re.findall(r"[A-Za-z]{2,}", line), [float(n) for n in re.findall(NUMBER, line)]
+
+
+def test_the_example_and_the_demo_print_the_summary_shown(r, capsys):
+    """Processors round differently. That moves an estimate in its third or fourth digit, and can
+    carry a resample or two across the data's statistic: 0.002, or thrice that when adjusted."""
+    exec(BLOCKS["python"], {})
+    printed = capsys.readouterr().out
+    assert CliRunner().invoke(main, ["demo"]).stdout == printed
+    for (words, ours), (shown_words, shown) in zip(
+        lines(printed), lines(BLOCKS["text"]), strict=True
+    ):
+        assert words == shown_words, STALE
+        are_pvalues = words[:1] in (["Solar"], ["Wind"], ["Temp"])
+        # In each table the p-values come last, after a slope and its error if there are any.
+        n_estimates = len(ours) if not are_pvalues else 2 if len(ours) == 4 else 0
+        assert ours[:n_estimates] == pytest.approx(shown[:n_estimates], rel=0.01), STALE
+        assert ours[n_estimates:] == pytest.approx(shown[n_estimates:], rel=0.05, abs=0.006), STALE
     for lm in ("0.011", "1.5e-06", "2.4e-09"):
         assert lm in printed and lm in BLOCKS["text"]
 
