@@ -117,7 +117,7 @@ def test_foreign_and_newer_files_are_refused(saved, tmp_path):
     (tmp_path / "pickle").write_bytes(pickle.dumps({"table": 1}))
     np.savez(tmp_path / "arrays.npz", a=np.ones(3))
     fitted(FORMULA, DATA).test(n_resamples=15, checkpoint=tmp_path / "checkpoint")
-    rewritten(saved, tmp_path / "newer", lambda document: document.update(version=2))
+    rewritten(saved, tmp_path / "newer", lambda document: document.update(version=99))
     rewritten(saved, tmp_path / "partial", lambda document: document.pop("run"))
     causes = {
         "pickle": "not a result",
