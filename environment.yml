@@ -9,6 +9,11 @@ dependencies:
   - r-mgcv
   - r-mass
   - r-gap.datasets
+  - r-bit64
+  - r-data.table
+  - r-haven
+  - r-hms
+  - r-tibble
   - rpy2
   - pytorch-cpu
   - numba

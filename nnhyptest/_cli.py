@@ -104,7 +104,8 @@ def _encoding(_context: Any, _parameter: Any, name: str) -> str:
 def analyse(file: str, formula: str, **options: Any) -> None:
     """Test the terms of FORMULA on the data in FILE.
 
-    FILE is CSV or TSV (also gzipped, or - for standard input), Excel, Parquet, .rds, Stata or SPSS.
+    FILE is CSV or TSV (also gzipped, or - for standard input), Excel, Parquet, .rds, Stata, SPSS
+    or SAS.
 
     \b
     Example:

@@ -12,7 +12,7 @@ from ._version import __version__
 
 EXTRAS = {
     "Dask": ("dask", ["distributed"]),
-    "Excel, Parquet, .rds and SPSS": ("files", ["openpyxl", "pyarrow", "rdata", "pyreadstat"]),
+    "Excel, Parquet, .rds, SPSS and SAS": ("files", ["openpyxl", "pyarrow", "rdata", "pyreadstat"]),
 }
 
 

@@ -1,10 +1,11 @@
-"""R's data.frame as a pandas one, with its factors' level order, dates and missing values."""
+"""A data.frame in the embedded R as a pandas one."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._design.r_vectors import RVector, r_frame
 from .._errors import BackendError, DataError
 from . import r_session
 
@@ -18,22 +19,14 @@ def from_r(data: Any) -> pd.DataFrame:
         described, _ = r_session.call("describe_frame", r_session.Handle(data))
     except BackendError as error:
         raise DataError(f"data cannot be read. {error}.") from None
-    rows = described["rows"]
-    frame = pd.DataFrame(dict(enumerate(_column(c, len(rows)) for c in described["columns"])))
-    frame.columns = described["names"]
-    return frame.set_axis(rows if isinstance(rows, list) else rows.astype(int))
+    rows = _vector(described["rows"])
+    index = pd.Index(list(rows.values) if rows.type == "character" else rows.values.astype(int))
+    return r_frame(described["names"], [_vector(c) for c in described["columns"]], index)
 
 
-def _column(column: dict[str, Any], n_rows: int) -> Any:
-    (kind,) = column["kind"]
-    if kind == "other":
-        return [[]] * n_rows  # refused as a column of lists, if the formula uses it
-    # R's NA is a signalling NaN, at which numpy would warn.
-    values = np.where(np.isnan(column["values"]), np.nan, column["values"])
-    if kind in ("factor", "text"):
-        codes = np.nan_to_num(values).astype(int) - 1
-        labelled = pd.Categorical.from_codes(codes, column["labels"])
-        return labelled if kind == "factor" else labelled.astype(object)
-    if kind == "number":
-        return values
-    return (pd.to_datetime if kind == "date" else pd.to_timedelta)(values, unit="s")
+def _vector(described: dict[str, Any]) -> RVector:
+    values = described.get("values")
+    if "texts" in described:
+        values = np.array([None, *described["texts"]], object)[described["values"].astype(int)]
+    attributes = {name: _vector(each) for name, each in described.get("attributes", {}).items()}
+    return RVector(described["type"][0], values, attributes)

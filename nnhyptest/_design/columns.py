@@ -10,6 +10,7 @@ from pandas.api.types import infer_dtype
 
 from .._arrays import Array
 from .._errors import DataError
+from .._formula import label
 from .._text import listed
 from . import text_cells
 
@@ -29,21 +30,7 @@ class Column:
     kind: str
     levels: tuple[str, ...] = ()
     ordered: bool = False
-
-    def for_arithmetic(self) -> Array:
-        if self.kind != "factor":
-            return self.values
-        if self.levels == ("False", "True"):
-            return self.values.astype(float)
-        return np.array(self.levels, object)[self.values]
-
-
-def label(value: object) -> str:
-    """One spelling for a cell, so that ``1``, ``1.0`` and ``" 1"`` are the same level."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        value = int(value)
-    text = unicodedata.normalize("NFC", str(value)).strip()
-    return {"TRUE": "True", "true": "True", "FALSE": "False", "false": "False"}.get(text, text)
+    declared: tuple[str, ...] = ()  # a categorical's levels, with those that no row has
 
 
 def _plain(series: pd.Series) -> pd.Series:
@@ -106,7 +93,22 @@ def read_column(name: str, series: pd.Series, *, as_factor: bool = False) -> Col
     position = {level: k for k, level in enumerate(levels)}
     ordered = _is_categorical(series) and bool(series.cat.ordered)
     positions = np.array([position[text] for text in labels])
-    return Column(positions[codes], "factor", tuple(levels), ordered)
+    declared = dict.fromkeys(map(label, series.cat.categories)) if _is_categorical(series) else ()
+    return Column(positions[codes], "factor", tuple(levels), ordered, tuple(declared))
+
+
+def doubts_about_text(name: str, series: pd.Series, column: Column) -> list[str]:
+    """What had to be guessed to read `series` as `column`."""
+    series = _plain(series)
+    if series.dtype.kind != "O" or _is_categorical(series):
+        return []
+    if column.kind == "factor":
+        return text_cells.doubts_about_times(name, column.levels)
+    if column.kind != "date":
+        return []
+    codes, cells = _distinct(name, series)
+    first = np.unique(codes, return_index=True)[1]
+    return text_cells.doubts_about_dates(name, cells, column.values[first])
 
 
 def doubts_about_levels(name: str, levels: tuple[str, ...]) -> list[str]:

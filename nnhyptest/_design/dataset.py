@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,13 @@ from .._arrays import Array
 from .._errors import ArgumentError, DataError
 from .._formula import Formula, find_column, parse_formula
 from .._text import counted, listed
-from .columns import Column, is_missing, label, read_column
+from . import converted, value_labels
+from .annotations import annotation_of
+from .columns import Column, doubts_about_text, is_missing, label, read_column
+from .copies import about_copies
 
 _UNITS = {"date": "a date, read as days since 1970", "duration": "a duration, read as days"}
+NAMED_COLUMNS = 12  # of those that dropped rows
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,11 @@ class Dataset:
     def like(self, frame: pd.DataFrame) -> tuple[dict[str, Column], Array]:
         """The right-hand side's columns from new data, and which of its rows are complete."""
         names = list(frame.columns)
-        series = {
-            name: frame[find_column(name, names, [])] for name in self.formula.right_variables
-        }
+        series = {}
+        for name in self.formula.right_variables:
+            series[name], labels = _cells(frame, find_column(name, names, []), [])
+            if set(value_labels.level_names(labels).values()) & set(self.columns[name].levels):
+                series[name] = value_labels.named(series[name], labels)
         complete = ~np.any([is_missing(name, values) for name, values in series.items()], axis=0)
         if not complete.any():
             raise DataError("The new data has no row with a value for every predictor.")
@@ -58,7 +65,8 @@ class Dataset:
 
 
 def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Dataset:
-    names, notes = tuple(frame.columns), list[str]()
+    names, whole = tuple(frame.columns), annotation_of(frame, None)
+    notes, warnings = list(whole.notes), list(whole.warnings)
     if cluster is not None and not isinstance(cluster, str):
         raise ArgumentError("cluster must be the name of a column of the data.")
     cluster = None if cluster is None else find_column(cluster, names, notes)
@@ -67,24 +75,62 @@ def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Data
 
     # Rows go first: a transformation, or a factor's levels, must see only those that stay.
     needed = variables if cluster is None else [*variables, cluster]
-    missing = {name: is_missing(name, frame[name]) for name in needed}
+    series = {}
+    for name in dict.fromkeys(needed):
+        series[name], labels = _cells(frame, name, notes)
+        warnings += annotation_of(frame, name).warnings
+        if labels and name in variables:
+            series[name] = value_labels.read_labelled(
+                name, series[name], labels, formula, notes, warnings
+            )
+    missing = {name: is_missing(name, cells) for name, cells in series.items()}
     complete = ~np.any(list(missing.values()), axis=0)
     if not complete.any():
         raise DataError(_no_rows(missing))
     factors = formula.factor_variables
-    columns = {n: read_column(n, frame[n][complete], as_factor=n in factors) for n in variables}
+    columns = {n: read_column(n, series[n][complete], as_factor=n in factors) for n in variables}
     for name, column in columns.items():
         if column.kind in _UNITS:
             notes.append(f"{name!r} is {_UNITS[column.kind]}.")
-        if column.kind == "factor" and (marks := _marks(frame[name][missing[name]])):
+        if column.kind == "factor" and (marks := _marks(series[name][missing[name]])):
             notes.append(f"In {name!r}, {listed(marks)} was read as a missing value.")
+        if name not in factors:
+            warnings += converted.doubts_about_categories(name, series[name])
+            warnings += doubts_about_text(name, series[name][complete], column)
     clusters = None
     if cluster is not None:
-        labels = read_column(cluster, frame[cluster][complete], as_factor=True)
-        clusters = pd.factorize(labels.values)[0]
-    n_dropped = int((~complete).sum())
+        groups = read_column(cluster, series[cluster][complete], as_factor=True)
+        clusters = pd.factorize(groups.values)[0]
+    if n_dropped := int((~complete).sum()):
+        notes.append(_who_dropped(missing))
+    warnings += about_copies(columns, clusters)
     index = frame.index[complete]
-    return Dataset(formula, names, columns, index, n_dropped, cluster, clusters, tuple(notes))
+    return Dataset(
+        formula, names, columns, index, n_dropped, cluster, clusters, tuple(notes), tuple(warnings)
+    )
+
+
+def _cells(frame: pd.DataFrame, name: str, notes: list[str]) -> tuple[pd.Series, dict[Any, str]]:
+    """A column whose codes for missing values are missing values, and its value labels."""
+    annotation, series = annotation_of(frame, name), frame[name]
+    if annotation.refusal:
+        raise DataError(annotation.refusal)
+    notes += annotation.notes
+    labels = frame.attrs.get("variable_value_labels", {}).get(name, {})  # from pandas.read_spss
+    if (codes := converted.spss_codes(series, labels)) is not None:
+        return codes, labels
+    series = converted.restored(name, series, notes)
+    series = value_labels.without_missing_codes(name, series, annotation.missing, notes)
+    return series, annotation.labels
+
+
+def _who_dropped(missing: dict[str, Array]) -> str:
+    counts = {name: int(rows.sum()) for name, rows in missing.items() if rows.any()}
+    most = sorted(counts, key=lambda name: -counts[name])
+    parts = [f"{name!r} ({counts[name]:,})" for name in most[:NAMED_COLUMNS]]
+    if rest := most[NAMED_COLUMNS:]:
+        parts.append(counted(len(rest), "more column"))
+    return f"Rows were dropped for missing values in {', '.join(parts)}."
 
 
 def _marks(cells: Iterable[object]) -> list[str]:

@@ -14,7 +14,9 @@ from .._errors import DataError
 from .._text import counted, listed
 
 MISSING = ("", ".", "NA", "NaN", "nan", "<NA>")
-DAY = pd.Timedelta(days=1)
+# In the coarsest unit, since nanoseconds overflow at dates such as 9999-12-31.
+DAY = pd.Timedelta(days=1).as_unit("s")
+EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)", re.I)
 # A number in some dress: "1,5", "1 234", "12%", "$5", "<5", "(3.2)".
@@ -29,6 +31,13 @@ _MONTH_NAMED = re.compile(
     rf"(?:\d\d?[-. ]*{_MONTH}[-, ]*|{_MONTH} \d\d?,? )(?:\d{{4}}|\d\d){_TIME}", re.I
 )
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(?:\d{{4}}|\d\d){_TIME}", re.I)
+_SHORT_YEAR = re.compile(rf"(?:(?!\d{{4}})[^:])*\d\d{_TIME}", re.I)
+# Such as 10:30, which may be hours or minutes, and months or quarters without a day.
+_PART_OF_A_TIME = re.compile(
+    rf"\d+:\d\d(?::\d\d)?(?: ?[AP]M)?|\d{{4}}[-/ ]?[-/MQW]\d\d?"
+    rf"|\d\d?/\d{{4}}|{_MONTH}[-/ ]?\d{{2,4}}",
+    re.I,
+)
 _CLOCK = r"\d+:\d\d:\d\d(?:\.\d+)?"
 _DURATION = re.compile(
     rf"-?(?:{_CLOCK}|\d+(?:\.\d+)? ?(?:days?|hours?|minutes?|seconds?)(?:,? \+?{_CLOCK})?)", re.I
@@ -42,7 +51,7 @@ def is_number(cell: str) -> bool:
 def days(values: pd.Series) -> Array:
     """Dates as days since 1970, or durations in days."""
     if values.dtype.kind == "M":
-        values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
+        values = pd.to_datetime(values, utc=True) - EPOCH
     return np.asarray(pd.to_timedelta(values) / DAY, float)
 
 
@@ -97,6 +106,36 @@ def as_dates(name: str, cells: Array, counts: Array) -> Array | None:
     if np.isnan(values).any():
         raise _stray(name, "dates", cells, counts, ~np.isnan(values), "Write them as 2024-01-31")
     return values
+
+
+def doubts_about_dates(name: str, cells: list[str], values: Array) -> list[str]:
+    """`values` are the days that the distinct `cells` were read as."""
+    dates, doubts = np.floor(values).astype(np.int64).astype("M8[D]"), []
+    if short := [k for k, cell in enumerate(cells) if _SHORT_YEAR.fullmatch(cell)]:
+        doubts.append(
+            f"In column {name!r}, the year is ambiguous, since it has two digits. "
+            f"{cells[short[0]]!r} was read as {dates[short[0]]}, and the dates as running from "
+            f"{dates.min()} to {dates.max()}. If that is wrong, write them as 2024-01-31."
+        )
+    is_typed = np.array([bool(_YEAR_LAST.fullmatch(cell)) for cell in cells])
+    could_swap = dates - dates.astype("M8[M]") < np.timedelta64(12, "D")
+    if is_typed.any() and not is_typed.all() and (could_swap != is_typed).all():
+        doubts.append(
+            f"Column {name!r} has dates such as {cells[is_typed.argmax()]!r}, but those up to the "
+            f"12th of a month are like {cells[is_typed.argmin()]!r}. A spreadsheet that expects "
+            "the other order does that, and swaps their day and month. Check them."
+        )
+    return doubts
+
+
+def doubts_about_times(name: str, levels: tuple[str, ...]) -> list[str]:
+    if len(levels) <= MANY_NUMBERS or not all(map(_PART_OF_A_TIME.fullmatch, levels)):
+        return []
+    return [
+        f"Column {name!r} looks like times, such as {levels[0]!r}, but is read as a factor of "
+        f"{len(levels):,} levels. For a number of days, write them as 2024-01-31 or 13:45:00. For "
+        f"a factor, write C({name})."
+    ]
 
 
 def as_durations(name: str, cells: Array, counts: Array) -> Array | None:

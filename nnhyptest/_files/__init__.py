@@ -1,0 +1,5 @@
+"""A data file as a table. Text stays text here: the design decides what each column holds."""
+
+from .formats import read_table
+
+__all__ = ["read_table"]
