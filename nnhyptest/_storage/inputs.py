@@ -20,7 +20,7 @@ def describe_dataset(dataset: Dataset) -> dict[str, Any]:
         "formula": dataset.formula.text,
         "reading": dataset.formula.reading,
         "names": dataset.names,
-        "columns": [{"name": name, **vars(column)} for name, column in dataset.columns.items()],
+        "columns": [_describe_column(name, column) for name, column in dataset.columns.items()],
         "index": [_describe_labels(index.get_level_values(k)) for k in range(index.nlevels)],
         "n_dropped": dataset.n_dropped,
         "cluster": dataset.cluster,
@@ -53,6 +53,17 @@ def restore_dataset(stored: dict[str, Any]) -> Dataset:
         tuple(stored["notes"]),
         tuple(dict.fromkeys([*misread, *stored.get("warnings", ())])),
     )
+
+
+def _describe_column(name: str, column: Column) -> dict[str, Any]:
+    return {
+        "name": name,
+        "values": column.values,
+        "kind": column.kind,
+        "levels": column.levels,
+        "ordered": column.ordered,
+        "declared": column.declared,
+    }
 
 
 def _restore_column(stored: dict[str, Any]) -> Column:

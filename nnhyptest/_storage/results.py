@@ -1,6 +1,5 @@
 """A saved result: the data, the findings, and all that the summary, plots and predictions need."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from . import archive
 from .inputs import describe_dataset, describe_network, restore_dataset, restore_network
 
 MODELS = ("network", "lm", "gam")
+SETTINGS = ("method", "n_resamples", "stop_after", "adjust")
 ALL_SLOPES = 50  # with more terms than this, only the tested terms' slopes are worked out to save
 
 
@@ -54,12 +54,23 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
             "warnings": comparison.warnings,
         },
         "run": {
-            "settings": vars(findings.settings),
+            "settings": {
+                "method": findings.settings.method,
+                "n_resamples": findings.settings.n_resamples,
+                "stop_after": findings.settings.stop_after,
+                "adjust": findings.settings.adjust,
+            },
             "engine": findings.engine,
             "package_version": findings.version,
             "warnings": findings.warnings,
             "tests": [
-                {**vars(q), "statistics": np.append(o.statistic, o.resampled), "stopped": o.stopped}
+                {
+                    "hypothesis": q.hypothesis,
+                    "label": q.label,
+                    "positions": q.positions,
+                    "statistics": np.append(o.statistic, o.resampled),
+                    "stopped": o.stopped,
+                }
                 for q, o in zip(findings.questions, findings.outcomes, strict=True)
             ],
         },
@@ -94,7 +105,7 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
         engines, gam = Engines(stored["engine"]), (stored["gam"], stored["gam_description"])
         tests = run["tests"]
         findings = Findings(
-            Settings.checked(**run["settings"]),
+            Settings.checked(*(run["settings"][key] for key in SETTINGS)),
             [Question(t["hypothesis"], t["label"], tuple(t["positions"])) for t in tests],
             [Outcome(float(t["statistics"][0]), t["statistics"][1:], t["stopped"]) for t in tests],
             run["engine"],
@@ -108,8 +119,22 @@ def _describe_predictor(predictor: Predictor) -> dict[str, Any]:
     network, layout = predictor.network, None
     if isinstance(network, Network):
         layout = {"sizes": network.sizes, "activation": network.activation, "free": network.free}
-    taming = predictor.taming and vars(predictor.taming)
-    return {**vars(predictor), "network": layout, "taming": taming}
+    clip = predictor.taming
+    return {
+        "network": layout,
+        "weights": predictor.weights,
+        "scale": predictor.scale,
+        "line": predictor.line,
+        "taming": clip
+        and {
+            "median": clip.median,
+            "spread": clip.spread,
+            "centre": clip.centre,
+            "scale": clip.scale,
+        },
+        "fitted": predictor.fitted,
+        "held_out": predictor.held_out,
+    }
 
 
 def _restore_predictor(stored: dict[str, Any], design: Design) -> Predictor:
@@ -122,5 +147,13 @@ def _restore_predictor(stored: dict[str, Any], design: Design) -> Predictor:
         if len(shapes) > 1 or not fits or layout["activation"] not in ACTIVATIONS:
             raise ValueError("the network's weights do not suit its layout")
         network = Network(sizes, layout["activation"], np.zeros_like(free), free)
-    taming = stored["taming"] and Taming(**stored["taming"])
-    return replace(Predictor(**stored), network=network, taming=taming)
+    clip = stored["taming"]
+    return Predictor(
+        network,
+        stored["weights"],
+        stored["scale"],
+        stored["line"],
+        clip and Taming(clip["median"], clip["spread"], clip["centre"], clip["scale"]),
+        stored["fitted"],
+        stored["held_out"],
+    )
