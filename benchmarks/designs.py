@@ -12,7 +12,7 @@ from scipy import signal
 from scipy.special import expit
 
 import nnhyptest as nh
-from nnhyptest._simulation import recipes
+from nnhyptest._api.simulation import recipes
 
 CONCUSSION = os.environ.get("NNHYPTEST_CONCUSSION")
 

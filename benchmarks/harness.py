@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from nnhyptest._base.threads import available_cores, single_threaded
 from nnhyptest._engines import processor
-from nnhyptest._threads import available_cores, single_threaded
 
 ROOT = Path(__file__).parents[1]
 BATCH = 50

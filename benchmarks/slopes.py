@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnhyptest._slopes import slope_table
+from nnhyptest._estimates.slopes import slope_table
 
 from . import harness
 from .designs import CASES

@@ -17,7 +17,7 @@ import torch
 from sklearn.neural_network import MLPRegressor
 
 import nnhyptest as nh
-from nnhyptest._threads import single_threaded
+from nnhyptest._base.threads import single_threaded
 
 from . import harness
 

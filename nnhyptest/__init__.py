@@ -1,13 +1,13 @@
 """P-values from neural networks: does a predictor matter, is it nonlinear, does it interact?"""
 
-from ._datasets import airquality
-from ._errors import NNHypTestError, NNHypTestWarning
-from ._fit import Fit, fit, load
-from ._networks import MLP, NAM, TorchNetwork
-from ._result import Result
-from ._simulation import simulate
-from ._summary import Summary
+from ._api.datasets import airquality
+from ._api.fit import Fit, fit, load
+from ._api.result import Result
+from ._api.simulation import simulate
+from ._base.errors import NNHypTestError, NNHypTestWarning
+from ._engines.specification import MLP, NAM, TorchNetwork
 from ._version import __version__
+from ._views.summary import Summary
 
 __all__ = [
     "MLP",

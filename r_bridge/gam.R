@@ -49,7 +49,7 @@ with_fewer_knots <- function(term) {
 }
 
 # `large` asks for bam(). `eta` is empty if the fit was not reached in `most_steps`.
-fit_gam <- function(columns, names, levels, effects, family, large, most_steps) {
+fit_gam <- function(columns, names, levels, effects, family, link, large, most_steps) {
   names <- make.names(names, unique = TRUE)
   data <- model_data(columns, names, levels)
   last <- length(names)
@@ -59,8 +59,8 @@ fit_gam <- function(columns, names, levels, effects, family, large, most_steps) 
   right <- if (length(terms)) Reduce(function(a, b) call("+", a, b), terms) else 1
   home <- list2env(list(data = data), parent = asNamespace("mgcv"))
   formula <- stats::as.formula(call("~", as.name(names[last - 1]), right), env = home)
-  arguments <- list(formula, family = call(family), data = quote(data))
-  if (is.finite(most_steps)) arguments$family <- rationed(eval(call(family), home), most_steps)
+  arguments <- list(formula, family = call(family, link), data = quote(data))
+  if (is.finite(most_steps)) arguments$family <- rationed(eval(arguments$family, home), most_steps)
   fitting <- if (large) {
     # One chunk, or the knots would be placed by a sample of the rows. Never `discrete`: that rounds
     # each variable to an even grid, which leaves a skewed one a few values.
@@ -92,7 +92,7 @@ effect_tests <- function(model) {
 
 # The same three numbers for several terms at once, by comparing nested models.
 nested_test <- function(smaller, model) {
-  test <- if (model$family$family == "gaussian") "F" else "Chisq"
+  test <- if (model$scale.estimated) "F" else "Chisq"
   row <- mgcv::anova.gam(smaller, model, test = test)[2, ]
   as.numeric(c(if (test == "F") row$F else row$Deviance, row$Df, row[[length(row)]]))
 }

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import nnhyptest as nh
 from nnhyptest._additive import choose_backend
-from nnhyptest._threads import single_threaded
+from nnhyptest._base.threads import single_threaded
 
 matplotlib.use("agg")
 settings.register_profile(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nnhyptest._design import make_design, read_dataset
-from nnhyptest._families import FAMILIES
+from nnhyptest._design.families import FAMILIES
 
 
 def _table(n=120):

@@ -4,24 +4,24 @@ import itertools
 
 import numpy as np
 
+from nnhyptest._base.seeds import Key
 from nnhyptest._engines.batched import TorchEngine
 from nnhyptest._engines.network import Inputs, Network, Schedule, Task
-from nnhyptest._seeds import Key
 
-# Every pair of activation, optimiser and family, with the other features spread over them.
+# Every pair of activation, optimiser and loss, with the other features spread over them.
 CASES = [
     {
         "activation": activation,
         "optimizer": optimizer,
-        "family": family,
+        "loss": loss,
         "hidden": [(7,), (5, 3), (6,), (4, 3, 2)][k % 4],
         "batch_size": [4, 5, 32, 1, 100][k % 5],
         "permuted": [(), (1,), (), (0, 2), (2,), (), ()][k % 7],
         "plain": k % 5 == 2,
     }
-    for k, (activation, optimizer, family) in enumerate(
+    for k, (activation, optimizer, loss) in enumerate(
         itertools.product(
-            ("sigmoid", "tanh", "silu"), ("sgd", "adam"), ("gaussian", "binomial", "poisson")
+            ("sigmoid", "tanh", "silu"), ("sgd", "adam"), ("squared", "logistic", "poisson")
         )
     )
 ]
@@ -33,7 +33,7 @@ def name(case):
 
 def problem(case, n_replicates=19, n_rows=37, epochs=3):
     """Unless `plain`, it has a skip connection, masks, row weights, offsets and its own rates."""
-    rng, plain, family = np.random.default_rng(0), case["plain"], case["family"]
+    rng, plain, loss = np.random.default_rng(0), case["plain"], case["loss"]
     masks = None if plain else [rng.random((case["hidden"][0], 3)) < 0.7]
     network = Network.drawn(
         (3, *case["hidden"]), case["activation"], Key(1), masks=masks, skip=not plain
@@ -43,14 +43,14 @@ def problem(case, n_replicates=19, n_rows=37, epochs=3):
     orders = rng.permuted(np.tile(np.arange(n_rows), (n_replicates, 1)), axis=1)
     values = rng.normal(size=(n_rows, 3)).astype(np.float32)
     inputs = Inputs(values, case["permuted"], orders if case["permuted"] else None)
-    targets = rng.normal(size=shape) if family == "gaussian" else rng.uniform(-0.2, 1.2, shape)
+    targets = rng.normal(size=shape) if loss == "squared" else rng.uniform(-0.2, 1.2, shape)
     if plain:
-        return network, schedule, Task(inputs, targets, family)
+        return network, schedule, Task(inputs, targets, loss)
     by_row = rng.integers(3, size=shape), rng.normal(0, 0.3, shape)
     return (
         network,
         schedule,
-        Task(inputs, targets, family, *by_row, *rng.uniform(0.5, 2, (2, shape[0]))),
+        Task(inputs, targets, loss, *by_row, *rng.uniform(0.5, 2, (2, shape[0]))),
     )
 
 

@@ -12,9 +12,6 @@ import pandas as pd
 from threadpoolctl import threadpool_info
 
 import nnhyptest as nh
-from nnhyptest._findings import Settings
-from nnhyptest._hypotheses import METHODS, questions
-from nnhyptest._running import run_tests
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
@@ -92,12 +89,13 @@ def python(script, *arguments, **environment):
     return done.stdout
 
 
-def seeded_pvalue(draw, seed, hypothesis, *, term="x1", method="wild", **options):
-    """Of the data set ``draw(seed)``, at 39 resamples and without diagnostics."""
-    analysis = fitted("y ~ .", draw(seed), rng=seed, **options)._analysis
-    asked = questions(analysis.design, hypothesis, term, METHODS[method])
-    (outcome,) = run_tests(analysis, asked, Settings(method, 39, None, "none"), n_jobs=1)
-    return outcome.pvalue
+def seeded_pvalue(draw, seed, hypothesis, *, term="x1", method="wild", steps=None, **options):
+    """Of the data set ``draw(seed)``, at 39 resamples. `steps` takes a step of the test out."""
+    fit = fitted("y ~ .", draw(seed), rng=seed, **options)
+    if steps:
+        fit._analysis.steps = steps
+    running = {"n_resamples": 39, "n_jobs": 1, "diagnostics": False}
+    return fit.test(hypothesis, terms=term, method=method, **running).table.pvalue[0]
 
 
 def pvalues(draw, hypothesis, count, **options):

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import ROOT, python
 
-from nnhyptest import _limits
+from nnhyptest._base import limits
 
 SCRIPT = """
 import json, resource, sys, zipfile
@@ -59,7 +59,7 @@ for name, case in cases.items():
         messages[name] = str(error)
 print(json.dumps(messages))
 """
-LIMITS = {name: value for name, value in vars(_limits).items() if name.isupper()}
+LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")

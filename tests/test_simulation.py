@@ -4,7 +4,7 @@ import pytest
 from support import ROOT
 
 import nnhyptest as nh
-from nnhyptest._simulation import recipes
+from nnhyptest._api.simulation import recipes
 
 
 @pytest.mark.parametrize("design", recipes())

@@ -1,6 +1,6 @@
 """Additive models, by mgcv or by statsmodels."""
 
-from .._errors import BackendError, check_choice
+from .._base.errors import BackendError, check_choice
 from .model import Backend
 
 

@@ -7,9 +7,11 @@ from functools import reduce
 import numpy as np
 from scipy import linalg
 
-from .._arrays import Array
+from .._base.arrays import Array
+from .._design import Response
 from .._design.terms import standardised
 from .model import Effect, Model, Variable
+from .reml import AdditiveFit, fit_additive
 
 Spline = Callable[[Array, int, str], tuple[Array, Array]]
 
@@ -31,11 +33,21 @@ class Basis:
     def part(self, columns: Array) -> "Basis":
         return Basis(self.matrix[:, columns], self.penalty[columns], self.block[columns], {})
 
-    def after(self, first: "Basis | None") -> "Basis":
-        if first is None:
+    def of(self, effects: Iterable[Effect]) -> "Basis":
+        return self.part(self.columns(effects))
+
+    def unpenalised(self) -> "Basis":
+        return self.part(np.flatnonzero(self.penalty == 0))
+
+    def plus(self, more: "Basis | None") -> "Basis":
+        if more is None:
             return self
-        penalty, block = np.append(first.penalty, self.penalty), np.append(first.block, self.block)
-        return Basis(np.hstack([first.matrix, self.matrix]), penalty, block, {})
+        penalty, block = np.append(self.penalty, more.penalty), np.append(self.block, more.block)
+        return Basis(np.hstack([self.matrix, more.matrix]), penalty, block, {})
+
+    def fit(self, response: Response) -> AdditiveFit:
+        y, family, offset = response.y, response.family, response.offset
+        return fit_additive(self.matrix, self.penalty, self.block, y, family, offset)
 
 
 def pieces(effect: Effect) -> list[Effect]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
-from .._errors import BackendError
+from .._base.arrays import Array
+from .._base.errors import BackendError
 from . import r_session
 from .model import Effect, Model, NotConvergedError, Test
 
@@ -83,7 +83,8 @@ class MgcvFit:
             names,
             [variable.levels for variable in variables],
             effects,
-            model.family.name,
+            model.family.r_name,
+            model.family.link_name,
             large,
             MOST_STEPS if bounded else np.inf,
         )

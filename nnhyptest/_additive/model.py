@@ -4,11 +4,11 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
-from .._arrays import Array
+from .._base.arrays import Array
+from .._base.errors import BackendError
 from .._design import Design, Term
+from .._design.families import Family
 from .._design.terms import DEFAULT_K, moments, standardised
-from .._errors import BackendError
-from .._families import Family
 
 
 class NotConvergedError(BackendError):
@@ -112,14 +112,14 @@ class Backend(Protocol):
 
 def working_model(design: Design, *, as_written: bool = False) -> Model:
     """The formula's model. Unless `as_written`, ``te(a, b)`` is ``s(a) + s(b) + ti(a, b)``."""
-    variables = [Variable(f.name, f.values, f.levels) for f in design.features]
-    variables += [Variable(t.name, t.values) for t in design.terms if len(t.features) > 1]
-    owner = {feature: term.position for term in design.terms for feature in term.features}
+    variables = [Variable(f.name, f.values, f.levels) for f in design.covariates]
+    variables += [Variable(t.name, t.values) for t in design.terms if len(t.covariates) > 1]
+    owner = {covariate: term.position for term in design.terms for covariate in term.covariates}
     in_tensor = {m for i in design.interactions if i.kind == "te" for m in i.members}
     effects = [
-        Effect("smooth" if f.k else "line", (at,), frozenset([owner[at]]), f.k, f.predictor.bs)
-        for at, f in enumerate(design.features)
-        if not (as_written and at in in_tensor and f.predictor.wrapper == "implied")
+        Effect("smooth" if f.k else "line", (at,), frozenset([owner[at]]), f.k, f.written.bs)
+        for at, f in enumerate(design.covariates)
+        if not (as_written and at in in_tensor and f.written.wrapper == "implied")
     ]
     for interaction in design.interactions:
         kind = "ti" if interaction.kind == "te" and not as_written else interaction.kind
@@ -129,20 +129,20 @@ def working_model(design: Design, *, as_written: bool = False) -> Model:
         terms = frozenset(owner[member] for member in composite.members)
         effects.append(Effect("line", (len(variables),), terms))
         variables.append(Variable(composite.name, composite.values))
-    response = Variable(design.response, design.y)
-    return Model(response, design.family, design.offset, tuple(variables), tuple(effects))
+    response = Variable(design.response.name, design.response.y)
+    return Model(response, design.family, design.response.offset, tuple(variables), tuple(effects))
 
 
-def along(design: Design, term: Term) -> list[Effect]:
+def own_effects(design: Design, term: Term) -> list[Effect]:
     """The term's line, and its curvature if it can bend, whatever the formula says of it."""
-    first, own = design.features[term.features[0]], frozenset([term.position])
-    axis = term.features[0]
-    if len(term.features) > 1:
-        axis = len(design.features) + sum(
-            len(t.features) > 1 for t in design.terms[: term.position]
+    first, own = design.covariates[term.covariates[0]], frozenset([term.position])
+    axis = term.covariates[0]
+    if len(term.covariates) > 1:
+        axis = len(design.covariates) + sum(
+            len(t.covariates) > 1 for t in design.terms[: term.position]
         )
     line = Effect("line", (axis,), own)
-    if not term.can_bend:
+    if not term.can_curve:
         return [line]
     k = max(3, min(first.k or DEFAULT_K, term.n_distinct, design.largest_k))
-    return [line, Effect("curvature", (axis,), own, k, first.predictor.bs)]
+    return [line, Effect("curvature", (axis,), own, k, first.written.bs)]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.errors import BackendError, DataError
 from .._design.r_vectors import RVector, r_frame
-from .._errors import BackendError, DataError
 from . import r_session
 
 

@@ -22,7 +22,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import BackendError
+from .._base.errors import BackendError
 from .r_startup import sheltered
 
 INSTALL = (

@@ -12,14 +12,11 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from .._arrays import Array
-from .._families import Family
-from .._threads import stop_if_cancelled
+from .._base.arrays import Array
+from .._base.threads import stop_if_cancelled
+from .._design.families import Family
 
 LEVERAGE_CAP = 0.9
-# On every coefficient, so that empty cells and separation leave a finite fit. For binary and count
-# responses it is a prior of deviation 10 on the link scale.
-RIDGE = {"gaussian": 1e-7, "binomial": 1e-2, "poisson": 1e-2}
 MOST_STEPS = 50
 LONGEST_STEP = 3.0  # in a log smoothing parameter
 FLAT = 0.01  # a gradient of -2 log REML at which the search ends
@@ -128,22 +125,21 @@ def fit_additive(
     """
     blocks = np.unique(block[penalty > 0])
     members = (block[:, None] == blocks) * penalty[:, None]  # (columns, blocks)
-    ridge = np.full(len(penalty), RIDGE[family.name])
+    ridge = np.full(len(penalty), family.ridge)
     ridge[0] = 0
-    start = {"gaussian": y, "binomial": (y + 0.5) / 2, "poisson": y + 0.1}[family.name]
-    eta, coefficients, log_smoothing = family.link(start), None, None
+    eta, coefficients, log_smoothing = family.link(family.start(y)), None, None
     for _ in range(MOST_STEPS):
         mean = family.mean(eta)
-        weights = np.maximum(family.variance(mean), 1e-10)
-        working = eta - offset + (y - mean) / weights
+        weights = np.maximum(family.working_weights(mean), 1e-10)
+        working = eta - offset + family.scores(y, mean) / weights
         centre = np.average(working, weights=weights)
-        weighted = matrix if family.is_gaussian else matrix * weights[:, None]
+        weighted = matrix if family.is_least_squares else matrix * weights[:, None]
         problem = _Problem(
             weighted.T @ matrix + np.diag(ridge),
             weighted.T @ (working - centre),
             float(weights @ (working - centre) ** 2),
             members,
-            None if family.name == "binomial" else max(1, len(y) - int((penalty == 0).sum())),
+            max(1, len(y) - int((penalty == 0).sum())) if family.has_dispersion else None,
         )
         if log_smoothing is None:
             log_smoothing = np.full(len(blocks), np.log(weights.sum() / 4))
@@ -154,10 +150,10 @@ def fit_additive(
         if coefficients is not None:
             proposed = _damped(coefficients, proposed, matrix, total_penalty, y, family, offset)
         coefficients, before, eta = proposed, eta, matrix @ proposed + offset
-        if family.is_gaussian or weights @ (eta - before) ** 2 < 1e-3:
+        if family.is_least_squares or weights @ (eta - before) ** 2 < 1e-3:
             break
     assert coefficients is not None
-    residuals = (y - family.mean(eta)) / weights
+    residuals = family.scores(y, family.mean(eta)) / weights
     return AdditiveFit(matrix, coefficients, total_penalty, inverse, eta, weights, residuals)
 
 

@@ -17,16 +17,16 @@ from statsmodels.gam.smooth_basis import (
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
-from .._arrays import Array
+from .._base.arrays import Array
+from .._design.families import Family
 from .basis import build_basis
 from .model import Effect, Model, Test
 from .reml import fit_additive
 
-_FAMILIES = {
-    "gaussian": families.Gaussian,
-    "binomial": families.Binomial,
-    "poisson": families.Poisson,
-}
+
+def statsmodels_family(family: Family) -> Any:
+    link = getattr(families.links, family.link_name.capitalize())
+    return getattr(families, family.statsmodels_name)(link())
 
 
 class Statsmodels:
@@ -56,7 +56,7 @@ class StatsmodelsFit:
         )
         y, free = model.response.values, basis.penalty == 0
         self.order = np.argsort(~free, kind="stable")  # statsmodels puts the smooth columns last
-        options = {"family": _FAMILIES[model.family.name](), "offset": model.offset}
+        options = {"family": statsmodels_family(model.family), "offset": model.offset}
         with warnings.catch_warnings(record=True, action="always") as caught:
             if free.all():
                 self.result = GLM(y, basis.matrix, **options).fit()
@@ -96,7 +96,7 @@ class StatsmodelsFit:
     def _referred(self, chi_square: float, df: float) -> Test:
         if df <= 0:
             return Test(np.nan, df, np.nan)
-        if self.model.family.is_gaussian:
+        if not self.model.family.fixes_dispersion:
             return Test(chi_square / df, df, stats.f.sf(chi_square / df, df, self.result.df_resid))
         return Test(chi_square, df, stats.chi2.sf(chi_square, df))
 

@@ -3,14 +3,16 @@
 from .columns import Column
 from .dataset import Dataset, read_dataset
 from .design import Design, make_design
+from .response import Response
 from .tables import as_frame
-from .terms import Feature, Term
+from .terms import Covariate, Term
 
 __all__ = [
     "Column",
+    "Covariate",
     "Dataset",
     "Design",
-    "Feature",
+    "Response",
     "Term",
     "as_frame",
     "make_design",

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from .._arrays import Array
-from .._errors import DataError
-from .._formula import label
-from .._text import listed
+from .._base.arrays import Array
+from .._base.errors import DataError
+from .._base.text import listed
 from . import text_cells
+from .formula import label
 
 _READERS = {
     "date": text_cells.as_dates,
@@ -97,37 +97,37 @@ def read_column(name: str, series: pd.Series, *, as_factor: bool = False) -> Col
     return Column(positions[codes], "factor", tuple(levels), ordered, tuple(declared))
 
 
-def doubts_about_text(name: str, series: pd.Series, column: Column) -> list[str]:
+def about_text(name: str, series: pd.Series, column: Column) -> list[str]:
     """What had to be guessed to read `series` as `column`."""
     series = _plain(series)
     if series.dtype.kind != "O" or _is_categorical(series):
         return []
     if column.kind == "factor":
-        return text_cells.doubts_about_times(name, column.levels)
+        return text_cells.about_times(name, column.levels)
     if column.kind != "date":
         return []
     codes, cells = _distinct(name, series)
     first = np.unique(codes, return_index=True)[1]
-    return text_cells.doubts_about_dates(name, cells, column.values[first])
+    return text_cells.about_dates(name, cells, column.values[first])
 
 
-def doubts_about_levels(name: str, levels: tuple[str, ...]) -> list[str]:
+def about_levels(name: str, levels: tuple[str, ...]) -> list[str]:
     """Levels that may be slips. Genotypes such as ``Aa`` and ``aa`` are too short to be doubted."""
     by_letters = defaultdict(list)
     for level in levels:
         by_letters[unicodedata.normalize("NFKC", level).casefold().rstrip(".")].append(level)
-    doubts = [
+    warnings = [
         f"Column {name!r} has the levels {listed(alike)}, which differ only in how they are "
         "typed, and are kept apart. If they mean the same, spell them alike."
         for letters, alike in by_letters.items()
         if len(alike) > 1 and _is_word(letters)
     ]
     if odd := [level for level in levels if level.casefold() in _SPELLINGS_OF_MISSING]:
-        doubts.append(
+        warnings.append(
             f"Column {name!r} has {listed(odd)} as a level. If that means a missing value, leave "
             "those cells empty."
         )
-    return doubts
+    return warnings
 
 
 def _is_word(letters: str) -> bool:

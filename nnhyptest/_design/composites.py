@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from .._arrays import Array
-from .._errors import DataError
-from .._formula import Composite
-from .._text import listed
+from .._base.arrays import Array
+from .._base.errors import DataError
+from .._base.text import listed
 from .dataset import Dataset
 from .evaluation import coded, evaluated
+from .formula import Composite
 from .terms import is_constant
 
 
 @dataclass(frozen=True)
 class CompositeEffect:
-    """A line in `values`, which belongs to each of the features at `members`."""
+    """A line in `values`, which belongs to each of the covariates at `members`."""
 
     name: str
     values: Array

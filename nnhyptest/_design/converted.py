@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import DataError
-from .._text import counted, listed
+from .._base.errors import DataError
+from .._base.text import counted, listed
 from .text_cells import MANY_NUMBERS
 
 R_INTEGER_NA = -(2**31)
@@ -79,7 +79,7 @@ def spss_codes(series: pd.Series, labels: dict[Any, str]) -> pd.Series | None:
     return values.take(series.cat.codes).set_axis(series.index)
 
 
-def doubts_about_categories(name: str, series: pd.Series) -> list[str]:
+def about_categories(name: str, series: pd.Series) -> list[str]:
     """`pandas.read_stata` makes an ordered categorical of any column with one value label."""
     if not isinstance(series.dtype, pd.CategoricalDtype):
         return []

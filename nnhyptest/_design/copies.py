@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from .._arrays import Array
+from .._base.arrays import Array
 from .columns import Column
 from .text_cells import MANY_NUMBERS
 

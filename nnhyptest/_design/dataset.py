@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array
-from .._errors import ArgumentError, DataError
-from .._formula import Formula, find_column, parse_formula
-from .._text import counted, listed
+from .._base.arrays import Array
+from .._base.errors import ArgumentError, DataError
+from .._base.text import counted, listed
 from . import converted, value_labels
 from .annotations import annotation_of
-from .columns import Column, doubts_about_text, is_missing, label, read_column
+from .columns import Column, about_text, is_missing, label, read_column
 from .copies import about_copies
+from .formula import Formula, find_column, parse_formula
 
 _UNITS = {"date": "a date, read as days since 1970", "duration": "a duration, read as days"}
 NAMED_COLUMNS = 12  # of those that dropped rows
@@ -95,8 +95,8 @@ def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Data
         if column.kind == "factor" and (marks := _marks(series[name][missing[name]])):
             notes.append(f"In {name!r}, {listed(marks)} was read as a missing value.")
         if name not in factors:
-            warnings += converted.doubts_about_categories(name, series[name])
-            warnings += doubts_about_text(name, series[name][complete], column)
+            warnings += converted.about_categories(name, series[name])
+            warnings += about_text(name, series[name][complete], column)
     clusters = None
     if cluster is not None:
         groups = read_column(cluster, series[cluster][complete], as_factor=True)

@@ -6,26 +6,26 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from .. import _limits
-from .._arrays import Array
-from .._errors import DataError
-from .._families import Family
-from .._formula import Interaction
-from .._text import counted, listed
-from .columns import Column, doubts_about_levels
+from .._base import limits
+from .._base.arrays import Array
+from .._base.errors import DataError
+from .._base.text import counted, listed
+from .columns import Column, about_levels
 from .composites import CompositeEffect, read_composite
 from .dataset import Dataset
 from .evaluation import coded, evaluated
+from .families import Family
 from .far_values import about_far_values
-from .response import about_separation, read_response
+from .formula import Interaction
+from .response import Response, read_response
 from .terms import (
     INDICATOR_SCALE,
-    Feature,
+    Covariate,
     Term,
     chain_rule,
     grouped,
     moments,
-    read_feature,
+    read_covariate,
     standardised,
 )
 from .working_model import fitted_to_rows
@@ -49,28 +49,25 @@ class Rows:
 @dataclass(frozen=True)
 class Design:
     dataset: Dataset
-    family: Family
-    y: Array
-    offset: Array
+    response: Response
     inputs: Array  # (rows, columns), less `centre` and over `scale`
     centre: Array
     scale: Array
-    features: tuple[Feature, ...]
+    covariates: tuple[Covariate, ...]
     interactions: tuple[Interaction, ...]
     terms: tuple[Term, ...]
     largest_k: int
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     composites: tuple[CompositeEffect, ...] = ()
-    event: str = ""  # in words, if the response is 1 for an event and else 0
 
     @property
     def n_rows(self) -> int:
-        return len(self.y)
+        return len(self.response.y)
 
     @property
-    def response(self) -> str:
-        return self.dataset.formula.response.name
+    def family(self) -> Family:
+        return self.response.family
 
     def other_columns(self, terms: tuple[Term, ...]) -> list[int]:
         taken = {column for term in terms for column in term.columns}
@@ -81,74 +78,75 @@ class Design:
         if frame is None:
             tangents = [term.tangent for term in self.terms]
             everything = np.ones(self.n_rows, bool)
-            return Rows(self.inputs, self.offset, tangents, self.dataset.index, everything)
+            return Rows(self.inputs, self.response.offset, tangents, self.dataset.index, everything)
         columns, complete = self.dataset.like(frame)
-        raw = np.hstack([f.encoded(self._new_values(f, columns)) for f in self.features])
+        raw = np.hstack([f.encoded(self._new_values(f, columns)) for f in self.covariates])
         fitted = self.dataset.columns
         tangents = [
-            _tangent([self.features[f] for f in term.features], columns, fitted, self.scale)
+            _tangent([self.covariates[f] for f in term.covariates], columns, fitted, self.scale)
             for term in self.terms
         ]
         offset = _offset(self.dataset, columns, len(raw))
         return Rows((raw - self.centre) / self.scale, offset, tangents, frame.index, complete)
 
-    def _new_values(self, feature: Feature, columns: dict[str, Column]) -> Array:
-        expression = feature.predictor.coding or feature.predictor.expression
+    def _new_values(self, covariate: Covariate, columns: dict[str, Column]) -> Array:
+        expression = covariate.written.coding or covariate.written.expression
         if expression.column and columns[expression.column].kind == "factor":
             return columns[expression.column].values
         value = evaluated(expression, columns, self.dataset.columns)
-        if not feature.levels:
+        if not covariate.levels:
             return value.values
         positions, levels = coded(value)
-        codes = pd.Index(feature.levels).get_indexer(levels)[positions]
+        codes = pd.Index(covariate.levels).get_indexer(levels)[positions]
         if (codes < 0).any():
             raise DataError(
-                f"{feature.name!r} is {levels[positions[codes < 0][0]]!r} in the new data, a level "
-                f"that was not fitted. Its levels are {listed(feature.levels)}."
+                f"{covariate.name!r} is {levels[positions[codes < 0][0]]!r} in the new data, a "
+                f"level that was not fitted. Its levels are {listed(covariate.levels)}."
             )
         return codes
 
 
 def make_design(dataset: Dataset, family: Family) -> Design:
-    response = read_response(dataset, family)
-    n_rows, notes = len(response.values), [*dataset.notes, *response.notes]
-    features: list[Feature] = []
+    n_rows = len(dataset.index)
+    response, notes = read_response(dataset, family, _offset(dataset, dataset.columns, n_rows))
+    notes = [*dataset.notes, *notes]
+    covariates: list[Covariate] = []
     n_inputs = 0
     for predictor in dataset.formula.predictors:
-        features.append(read_feature(predictor, dataset.columns, n_inputs))
-        n_inputs += len(features[-1].columns)
+        covariates.append(read_covariate(predictor, dataset.columns, n_inputs))
+        n_inputs += len(covariates[-1].columns)
     _check_size(n_rows, n_inputs)
     composites = [read_composite(c, dataset, notes) for c in dataset.formula.composites]
     notes += _about_counted_levels(dataset)
 
-    groups = grouped(features, dataset.columns)
+    groups = grouped(covariates, dataset.columns)
     for position in (f for _, members in groups if len(members) > 1 for f in members):
         # In x + I(x**2) the user has stated the curve, and smooths of both would be the same.
-        if features[position].predictor.wrapper != "s":
-            features[position] = replace(features[position], k=0)
-    features, interactions, largest_k = fitted_to_rows(
-        features, list(dataset.formula.interactions), len(composites), notes
+        if covariates[position].written.wrapper != "s":
+            covariates[position] = replace(covariates[position], k=0)
+    covariates, interactions, largest_k = fitted_to_rows(
+        covariates, list(dataset.formula.interactions), len(composites), notes
     )
 
-    inputs = np.hstack([feature.encoded(feature.values) for feature in features])
+    inputs = np.hstack([covariate.encoded(covariate.values) for covariate in covariates])
     centre, scale = np.array([moments(column) for column in inputs.T]).T
-    scale[[c for f in features if len(f.levels) > 2 for c in f.columns]] = INDICATOR_SCALE
+    scale[[c for f in covariates if len(f.levels) > 2 for c in f.columns]] = INDICATOR_SCALE
     inputs = (inputs - centre) / scale
     _check_rank(
         np.column_stack([inputs, *(standardised(c.values) for c in composites)]),
-        [*(f.name for f in features for _ in f.columns), *(c.name for c in composites)],
+        [*(f.name for f in covariates for _ in f.columns), *(c.name for c in composites)],
     )
 
     terms = []
     for position, (name, members) in enumerate(groups):
-        own = [features[member] for member in members]
+        own = [covariates[member] for member in members]
         values = own[0].values if len(own) == 1 else dataset.columns[name].values
         terms.append(
             Term(
                 name,
                 position,
                 tuple(members),
-                tuple(column for feature in own for column in feature.columns),
+                tuple(column for covariate in own for column in covariate.columns),
                 values,
                 own[0].levels if len(own) == 1 else (),
                 own[0].n_distinct if len(own) == 1 else len(np.unique(values)),
@@ -156,26 +154,22 @@ def make_design(dataset: Dataset, family: Family) -> Design:
             )
         )
     _check_names(terms)
-    warnings = [doubt for f in features for doubt in doubts_about_levels(f.name, f.levels)]
-    warnings += [doubt for term in terms for doubt in about_far_values(term, dataset.index)]
-    if family.name == "binomial":
-        warnings += [doubt for term in terms for doubt in about_separation(term, response.values)]
+    warnings = [warning for f in covariates for warning in about_levels(f.name, f.levels)]
+    warnings += [warning for term in terms for warning in about_far_values(term, dataset.index)]
+    warnings += [warning for term in terms for warning in family.about_term(term, response.y)]
     return Design(
         dataset,
-        family,
-        response.values,
-        _offset(dataset, dataset.columns, n_rows),
+        response,
         inputs,
         centre,
         scale,
-        tuple(features),
+        tuple(covariates),
         tuple(interactions),
         tuple(terms),
         largest_k,
         tuple(notes),
         (*dataset.warnings, *warnings, *_check_clusters(dataset)),
         tuple(composites),
-        response.event,
     )
 
 
@@ -195,26 +189,26 @@ def _about_counted_levels(dataset: Dataset) -> list[str]:
 
 
 def _tangent(
-    features: list[Feature], columns: dict[str, Column], fitted: dict[str, Column], scale: Array
+    covariates: list[Covariate], columns: dict[str, Column], fitted: dict[str, Column], scale: Array
 ) -> Array:
-    variable = features[0].predictor.expression.variables[0]
+    variable = covariates[0].written.expression.variables[0]
     values = columns[variable].values
-    own_scale = scale[[column for feature in features for column in feature.columns]]
-    if len(features) == 1:
+    own_scale = scale[[column for covariate in covariates for column in covariate.columns]]
+    if len(covariates) == 1:
         return np.broadcast_to(1 / own_scale, (len(values), len(own_scale)))
-    return chain_rule(features, variable, values, fitted) / own_scale
+    return chain_rule(covariates, variable, values, fitted) / own_scale
 
 
 def _check_size(n_rows: int, n_inputs: int) -> None:
-    if n_inputs > _limits.INPUTS:
+    if n_inputs > limits.INPUTS:
         raise DataError(
             f"The formula makes {n_inputs:,} network inputs, counting factors' levels, and the "
-            f"limit is {_limits.INPUTS:,}. Use fewer terms."
+            f"limit is {limits.INPUTS:,}. Use fewer terms."
         )
-    if n_rows * n_inputs > _limits.CELLS:
+    if n_rows * n_inputs > limits.CELLS:
         raise DataError(
             f"{n_rows:,} rows by {n_inputs:,} network inputs pass the limit of "
-            f"{_limits.CELLS:,} cells. Use fewer terms, or a random sample of the rows."
+            f"{limits.CELLS:,} cells. Use fewer terms, or a random sample of the rows."
         )
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array
-from .._errors import DataError
-from .._formula import Expression, Value
-from .._text import counted
+from .._base.arrays import Array
+from .._base.errors import DataError
+from .._base.text import counted
 from .columns import Column
+from .formula import Expression, Value
 
 
 def as_value(name: str, column: Column, new: Array | None = None) -> Value:

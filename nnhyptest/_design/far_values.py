@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._text import counted, listed
+from .._base.text import counted, listed
 from .columns import label
 from .terms import Term
 

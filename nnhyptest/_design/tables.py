@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _limits
-from .._errors import DataError
-from .._text import counted
+from .._base import limits
+from .._base.errors import DataError
+from .._base.text import counted
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -19,9 +19,9 @@ def as_frame(data: Any) -> pd.DataFrame:
         data = pd.DataFrame(data)
     elif not isinstance(data, pd.DataFrame):
         data = _from_arrow(data)
-    if len(data) > _limits.ROWS:
+    if len(data) > limits.ROWS:
         raise DataError(
-            f"The data has {len(data):,} rows, and the limit is {_limits.ROWS:,}. Analyse a "
+            f"The data has {len(data):,} rows, and the limit is {limits.ROWS:,}. Analyse a "
             "random sample."
         )
     frame = data.copy(deep=False)

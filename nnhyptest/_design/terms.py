@@ -1,16 +1,16 @@
-"""The predictors as features of the model, and as terms that can be tested."""
+"""The predictors as covariates of the model, and as terms that can be tested."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from .. import _limits
-from .._arrays import Array
-from .._errors import DataError
-from .._formula import Predictor
+from .._base import limits
+from .._base.arrays import Array
+from .._base.errors import DataError
 from .columns import Column
 from .evaluation import coded, evaluated, value_at
+from .formula import WrittenCovariate
 
 DEFAULT_K = 10
 # A bare term with fewer distinct values, such as a count of alleles, is a line.
@@ -21,10 +21,10 @@ INDICATOR_SCALE = 0.5
 
 
 @dataclass(frozen=True)
-class Feature:
+class Covariate:
     """One predictor of the formula. A factor's `values` index its `levels`."""
 
-    predictor: Predictor
+    written: WrittenCovariate
     values: Array
     levels: tuple[str, ...]
     n_distinct: int
@@ -33,7 +33,7 @@ class Feature:
 
     @property
     def name(self) -> str:
-        return self.predictor.expression.name
+        return self.written.expression.name
 
     def encoded(self, values: Array) -> Array:
         """``(rows, columns)``: the values, or indicators of all levels but the first."""
@@ -44,15 +44,15 @@ class Feature:
 
 @dataclass(frozen=True)
 class Term:
-    """What a test is about: a feature, or all the features that are made of one variable.
+    """What a test is about: a covariate, or all the covariates that are made of one variable.
 
-    `values` is the axis of its effect: the feature's values, or that variable's. `tangent` is
+    `values` is the axis of its effect: the covariate's values, or that variable's. `tangent` is
     ``(rows, columns)``, the derivative of its standardised inputs along that axis.
     """
 
     name: str
     position: int
-    features: tuple[int, ...]
+    covariates: tuple[int, ...]
     columns: tuple[int, ...]
     values: Array
     levels: tuple[str, ...]
@@ -60,7 +60,7 @@ class Term:
     tangent: Array
 
     @property
-    def can_bend(self) -> bool:
+    def can_curve(self) -> bool:
         return not self.levels and self.n_distinct > 2
 
     @cached_property
@@ -88,13 +88,15 @@ def is_constant(values: Array) -> bool:
     return bool(values.max() / 2 - values.min() / 2 <= 1e-15 * np.abs(values).max())
 
 
-def read_feature(predictor: Predictor, columns: dict[str, Column], first_column: int) -> Feature:
-    expression, wrapper = predictor.expression, predictor.wrapper
+def read_covariate(
+    written: WrittenCovariate, columns: dict[str, Column], first_column: int
+) -> Covariate:
+    expression, wrapper = written.expression, written.wrapper
     name, column = expression.name, columns.get(expression.column or "")
-    if column and column.kind == "factor" and not predictor.coding:
+    if column and column.kind == "factor" and not written.coding:
         values, levels = column.values, column.levels
     else:
-        value = evaluated(predictor.coding or expression, columns, columns)
+        value = evaluated(written.coding or expression, columns, columns)
         values, levels = coded(value) if value.has_levels or wrapper == "C" else (value.values, ())
     if is_constant(values):
         raise DataError(
@@ -104,9 +106,9 @@ def read_feature(predictor: Predictor, columns: dict[str, Column], first_column:
     _check_levels(name, wrapper, len(levels), len(values))
     n_distinct = len(levels) or len(np.unique(standardised(values).round(12)))
     smooth = wrapper == "s" or (wrapper != "lin" and n_distinct >= VALUES_FOR_A_SMOOTH)
-    k = min(predictor.k or DEFAULT_K, n_distinct) if smooth and not levels else 0
+    k = min(written.k or DEFAULT_K, n_distinct) if smooth and not levels else 0
     inputs = tuple(range(first_column, first_column + max(1, len(levels) - 1)))
-    return Feature(predictor, values, levels, n_distinct, inputs, k if k >= 3 else 0)
+    return Covariate(written, values, levels, n_distinct, inputs, k if k >= 3 else 0)
 
 
 def _check_levels(name: str, wrapper: str, n_levels: int, n_rows: int) -> None:
@@ -120,36 +122,36 @@ def _check_levels(name: str, wrapper: str, n_levels: int, n_rows: int) -> None:
             f"{name!r} has {n_levels:,} levels in {n_rows:,} rows, so it looks like an "
             f"identifier. Leave it out; after a dot, write '. - {name}'."
         )
-    if n_levels > _limits.LEVELS:
+    if n_levels > limits.LEVELS:
         raise DataError(
-            f"{name!r} has {n_levels:,} levels, and the limit is {_limits.LEVELS}. Merge rare "
+            f"{name!r} has {n_levels:,} levels, and the limit is {limits.LEVELS}. Merge rare "
             f"levels, leave it out ('. - {name}'), or, if it marks subjects, pass it as cluster=."
         )
 
 
-def grouped(features: list[Feature], columns: dict[str, Column]) -> list[tuple[str, list[int]]]:
-    """Each term's name and features: those of a single numeric variable go together."""
+def grouped(covariates: list[Covariate], columns: dict[str, Column]) -> list[tuple[str, list[int]]]:
+    """Each term's name and covariates: those of a single numeric variable go together."""
     groups: dict[str | int, list[int]] = {}
-    numeric = {f.predictor.expression.variables for f in features if not f.levels}
-    for position, feature in enumerate(features):
-        variable = feature.predictor.expression.variables[0]
+    numeric = {f.written.expression.variables for f in covariates if not f.levels}
+    for position, covariate in enumerate(covariates):
+        variable = covariate.written.expression.variables[0]
         joins = (
-            feature.predictor.expression.variables == (variable,)
+            covariate.written.expression.variables == (variable,)
             and (variable,) in numeric
             and columns[variable].kind != "factor"
-            and not feature.predictor.stands_alone
+            and not covariate.written.stands_alone
         )
         groups.setdefault(variable if joins else position, []).append(position)
     return [
-        (str(key) if len(members) > 1 else features[members[0]].name, members)
+        (str(key) if len(members) > 1 else covariates[members[0]].name, members)
         for key, members in groups.items()
     ]
 
 
 def chain_rule(
-    features: list[Feature], variable: str, values: Array, fitted: dict[str, Column]
+    covariates: list[Covariate], variable: str, values: Array, fitted: dict[str, Column]
 ) -> Array:
-    """``(rows, columns)``: the derivative in `variable` of features made of it alone.
+    """``(rows, columns)``: the derivative in `variable` of covariates made of it alone.
 
     Of the differences to the left and to the right it takes the smaller, which is also right
     beside a jump, as in ``I(x > 3)``, and at the edge of a domain.
@@ -157,12 +159,12 @@ def chain_rule(
     reference = fitted[variable].values
     step = 1e-7 * np.maximum(moments(reference)[1], 1e-3 * np.abs(values))
     derivatives = []
-    for feature in features:
-        if feature.levels or feature.predictor.expression.is_stepped:
-            derivatives.append(_across_steps(feature, reference, values))
+    for covariate in covariates:
+        if covariate.levels or covariate.written.expression.is_stepped:
+            derivatives.append(_across_steps(covariate, reference, values))
             continue
         left, here, right = (
-            value_at(feature.predictor.expression, fitted, {variable: values + side * step}).values
+            value_at(covariate.written.expression, fitted, {variable: values + side * step}).values
             for side in (-1, 0, 1)
         )
         before, after = (here - left) / step, (right - here) / step
@@ -170,10 +172,10 @@ def chain_rule(
     return np.nan_to_num(np.column_stack(derivatives))
 
 
-def _across_steps(feature: Feature, reference: Array, values: Array) -> Array:
+def _across_steps(covariate: Covariate, reference: Array, values: Array) -> Array:
     """Rounded values follow their variable, though they are flat between steps. Levels do not."""
-    heights, step = np.unique(feature.values, return_inverse=True)
+    heights, step = np.unique(covariate.values, return_inverse=True)
     middles, first = np.unique(np.bincount(step, reference) / np.bincount(step), return_index=True)
-    if feature.levels or len(middles) < 3:
-        return np.zeros((len(values), len(feature.columns)))
+    if covariate.levels or len(middles) < 3:
+        return np.zeros((len(values), len(covariate.columns)))
     return np.interp(values, middles, np.gradient(heights[first], middles))

@@ -9,9 +9,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array
-from .._errors import DataError
-from .._text import counted, listed
+from .._base.arrays import Array
+from .._base.errors import DataError
+from .._base.text import counted, listed
 
 MISSING = ("", ".", "NA", "NaN", "nan", "<NA>")
 # In the coarsest unit, since nanoseconds overflow at dates such as 9999-12-31.
@@ -108,7 +108,7 @@ def as_dates(name: str, cells: Array, counts: Array) -> Array | None:
     return values
 
 
-def doubts_about_dates(name: str, cells: list[str], values: Array) -> list[str]:
+def about_dates(name: str, cells: list[str], values: Array) -> list[str]:
     """`values` are the days that the distinct `cells` were read as."""
     dates, doubts = np.floor(values).astype(np.int64).astype("M8[D]"), []
     if short := [k for k, cell in enumerate(cells) if _SHORT_YEAR.fullmatch(cell)]:
@@ -128,7 +128,7 @@ def doubts_about_dates(name: str, cells: list[str], values: Array) -> list[str]:
     return doubts
 
 
-def doubts_about_times(name: str, levels: tuple[str, ...]) -> list[str]:
+def about_times(name: str, levels: tuple[str, ...]) -> list[str]:
     if len(levels) <= MANY_NUMBERS or not all(map(_PART_OF_A_TIME.fullmatch, levels)):
         return []
     return [

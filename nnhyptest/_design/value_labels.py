@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from .._formula import Formula
-from .._text import counted, listed
+from .._base.text import counted, listed
 from .columns import label
+from .formula import Formula
 
 
 def without_missing_codes(

@@ -3,21 +3,23 @@
 import math
 from dataclasses import replace
 
-from .. import _limits
-from .._errors import DataError
-from .._formula import Interaction
-from .._text import counted
-from .terms import Feature
+from .._base import limits
+from .._base.errors import DataError
+from .._base.text import counted
+from .formula import Interaction
+from .terms import Covariate
 
 ROWS_PER_COEFFICIENT = 3
 FEWEST_ROWS = 5  # one for each fold
 TENSOR_K = 5  # mgcv's default for each margin
 
 
-def count_coefficients(features: list[Feature], interactions: list[Interaction]) -> int:
-    count = 1 + sum(feature.k - 1 if feature.k else len(feature.columns) for feature in features)
+def count_coefficients(covariates: list[Covariate], interactions: list[Interaction]) -> int:
+    count = 1 + sum(
+        covariate.k - 1 if covariate.k else len(covariate.columns) for covariate in covariates
+    )
     for interaction in interactions:
-        members = [features[position] for position in interaction.members]
+        members = [covariates[position] for position in interaction.members]
         if interaction.k:
             count += (interaction.k - 1) ** len(members)
         else:
@@ -26,12 +28,12 @@ def count_coefficients(features: list[Feature], interactions: list[Interaction])
 
 
 def _capped(
-    features: list[Feature], interactions: list[Interaction], most: int
-) -> tuple[list[Feature], list[Interaction]]:
+    covariates: list[Covariate], interactions: list[Interaction], most: int
+) -> tuple[list[Covariate], list[Interaction]]:
     """With every `k` at `most`. Below 3, a smooth is a line, and a tensor smooth a product."""
     capped = []
     for interaction in interactions:
-        members = [features[position] for position in interaction.members]
+        members = [covariates[position] for position in interaction.members]
         k = min(
             interaction.k or TENSOR_K, most, *(0 if m.levels else m.n_distinct for m in members)
         )
@@ -39,19 +41,22 @@ def _capped(
         capped.append(
             replace(interaction, k=k) if smooth else Interaction("product", interaction.members)
         )
-    return [replace(f, k=min(f.k, most) if most >= 3 else 0) for f in features], capped
+    return [replace(f, k=min(f.k, most) if most >= 3 else 0) for f in covariates], capped
 
 
 def fitted_to_rows(
-    features: list[Feature], interactions: list[Interaction], n_composites: int, notes: list[str]
-) -> tuple[list[Feature], list[Interaction], int]:
+    covariates: list[Covariate],
+    interactions: list[Interaction],
+    n_composites: int,
+    notes: list[str],
+) -> tuple[list[Covariate], list[Interaction], int]:
     """The model with `k` lowered as far as it must be, and the largest `k` that the rows allow."""
-    n_rows = len(features[0].values)
-    limit = min(_limits.COEFFICIENTS, _limits.BASIS_CELLS // n_rows)
+    n_rows = len(covariates[0].values)
+    limit = min(limits.COEFFICIENTS, limits.BASIS_CELLS // n_rows)
     budget = min(n_rows // ROWS_PER_COEFFICIENT, limit)
-    wanted = _capped(features, interactions, _limits.BASIS_SIZE)
-    for most in range(_limits.BASIS_SIZE, 1, -1):
-        model = _capped(features, interactions, most)
+    wanted = _capped(covariates, interactions, limits.BASIS_SIZE)
+    for most in range(limits.BASIS_SIZE, 1, -1):
+        model = _capped(covariates, interactions, most)
         if (count := count_coefficients(*model) + n_composites) <= budget:
             break
     if n_rows < max(count + 2, FEWEST_ROWS):

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import ArgumentError, BackendError, check_choice
-from .._networks import Specification, TorchNetwork
+from .._base.errors import ArgumentError, BackendError, check_choice
 from .network import Engine, Network
+from .specification import Specification, TorchNetwork
 from .triton_version import check_triton
 
 

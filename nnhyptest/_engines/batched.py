@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays import Array
-from .._threads import stop_if_cancelled
+from .._base.arrays import Array
+from .._base.threads import stop_if_cancelled
 from .network import Inputs, Network, Schedule, Task
 from .torch_steps import Optimizer, as_tensor, batches, mean_of, task_by_row
 
@@ -153,7 +153,7 @@ class TorchEngine:
         by_row = [*self._inputs(task.inputs, shape[0]), *task_by_row(task, self.device)]
         for rate, epsilon, (x, moved, target, weight, offset) in batches(schedule, by_row):
             moved = moved.permute(1, 2, 0).contiguous()
-            mean = mean_of(run.forward(x, moved).add_(offset.T), task.family)
+            mean = mean_of(run.forward(x, moved).add_(offset.T), task.loss)
             error = mean.sub_(target.T).mul_(weight.T).div_(len(x))
             run.gradient(error, x, moved, gradients)
             optimizer.step(gradients.flat, rate, epsilon)

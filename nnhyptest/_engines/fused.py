@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from .._arrays import Array
-from .._families import FAMILIES
-from .._networks import ACTIVATIONS
-from .._threads import stop_if_cancelled
+from .._base.arrays import Array
+from .._base.losses import LOSSES
+from .._base.threads import stop_if_cancelled
 from . import fused_kernel as kernel
 from .network import Inputs, Network, Schedule, Task
 from .simd import LANES, ROWS
+from .specification import ACTIVATIONS
 
 # Rows times weights in one call of the kernel: a tenth of a second, so that Ctrl-C is heard.
 WORK_PER_CALL = 100_000_000
@@ -45,7 +45,7 @@ class FusedEngine:
                     layers,
                     nodes,
                     ACTIVATIONS.index(network.activation),
-                    list(FAMILIES).index(task.family),
+                    LOSSES.index(task.loss),
                     data,
                     orders,
                     batch_size,

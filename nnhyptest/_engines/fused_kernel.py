@@ -13,8 +13,8 @@ from typing import Any
 
 from numba import njit
 
-from .._arrays import Array
-from .._families import LINK_BOUND
+from .._base.arrays import Array
+from .._base.losses import LINK_BOUND
 from .kernel_cache import cached_njit
 from .network import ADAM_MOMENTS
 from .simd import (
@@ -35,7 +35,7 @@ from .simd import (
 Work = tuple[Array, Array, Array]  # `values`, `slopes` and `deltas`
 
 SIGMOID, TANH, SILU = range(3)
-GAUSSIAN, BINOMIAL, POISSON = range(3)
+SQUARED, LOGISTIC, POISSON = range(3)
 FIRST, END, ORIGIN, BIAS = range(4)  # columns of `nodes`
 TARGET, WEIGHT, OFFSET, N_FIELDS = range(4)  # a row's vectors in `table`; permuted columns follow
 
@@ -235,7 +235,7 @@ def train(
     layers: Array,
     nodes: Array,
     activation: int,
-    family: int,
+    loss: int,
     data: tuple[Array, Array, Array],
     orders: Array,
     batch_size: int,
@@ -277,9 +277,9 @@ def train(
                 store(fields, OFFSET * ROWS + place, vector(table, origin + OFFSET))
             mean = _forward(layers, nodes, activation, weights, values, slopes)
             mean = mean + tile(fields, OFFSET)
-            if family != GAUSSIAN:
+            if loss != SQUARED:
                 mean = exp(clamp(mean, -LINK_BOUND, LINK_BOUND))
-                if family == BINOMIAL:
+                if loss == LOGISTIC:
                     mean = mean / (1.0 + mean)
             error = (mean - tile(fields, TARGET)) * tile(fields, WEIGHT)
             _backward(error, (layers, nodes, activation), weights, work, gradients, True)

@@ -8,9 +8,9 @@ import torch
 import triton
 from triton.runtime import errors
 
-from .._arrays import Array
-from .._errors import warn
-from .._threads import stop_if_cancelled
+from .._base.arrays import Array
+from .._base.errors import warn
+from .._base.threads import stop_if_cancelled
 from . import triton_kernel
 from .batched import TorchEngine
 from .network import Network, Schedule, Task
@@ -40,7 +40,7 @@ def constants(network: Network, schedule: Schedule, task: Task) -> dict[str, Any
         "TILE": min(_padded(schedule.batch_size), LARGEST_TILE),
         "PERMUTES": bool(task.inputs.permuted),
         "ACTIVATION": network.activation,
-        "FAMILY": task.family,
+        "LOSS": task.loss,
         "ADAM": schedule.optimizer == "adam",
     }
 

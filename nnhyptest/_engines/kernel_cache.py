@@ -13,7 +13,7 @@ from typing import Any
 from numba import njit
 from numba.core.caching import FunctionCache
 
-from .._errors import warn
+from .._base.errors import warn
 from . import simd
 
 

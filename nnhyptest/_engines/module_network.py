@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._arrays import Array
-from .._errors import ArgumentError, warn
-from .._seeds import Key
-from .._text import shortened
+from .._base.arrays import Array
+from .._base.errors import ArgumentError, warn
+from .._base.seeds import Key
+from .._base.text import shortened
 from .network import check_weights
 
 PROBE_ROWS = 256

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays import Array
-from .._threads import stop_if_cancelled
+from .._base.arrays import Array
+from .._base.threads import stop_if_cancelled
 from .module_network import ModuleNetwork
 from .network import Inputs, Schedule, Task
 from .torch_steps import Optimizer, as_tensor, batches, mean_of, task_by_row
@@ -43,7 +43,7 @@ class ModuleEngine:
         for rate, epsilon, (x, moved, target, weight, offset) in batches(schedule, by_row):
             tracked = weights.detach().requires_grad_()
             output = network.outputs(tracked, _with_moved(x, moved, task.inputs))
-            error = (mean_of(output.detach() + offset.T, task.family) - target.T) * weight.T
+            error = (mean_of(output.detach() + offset.T, task.loss) - target.T) * weight.T
             optimizer.step(torch.autograd.grad(output, tracked, error / len(x))[0], rate, epsilon)
         return weights.cpu().numpy()
 

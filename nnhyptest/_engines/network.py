@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .. import _limits
-from .._arrays import Array
-from .._errors import ArgumentError
-from .._seeds import Key
+from .._base import limits
+from .._base.arrays import Array
+from .._base.errors import ArgumentError
+from .._base.losses import LOSSES, Loss
+from .._base.seeds import Key
 
 ADAM_MOMENTS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8
@@ -18,9 +19,9 @@ OUTPUT_VARIANCE = 0.09  # of the starting output weights, times the number of un
 
 
 def check_weights(count: int) -> int:
-    if count > _limits.WEIGHTS:
+    if count > limits.WEIGHTS:
         raise ArgumentError(
-            f"This network has {count:,} weights, and the limit is {_limits.WEIGHTS:,}. "
+            f"This network has {count:,} weights, and the limit is {limits.WEIGHTS:,}. "
             "Use fewer units."
         )
     return count
@@ -110,10 +111,10 @@ class Schedule:
 
     def orders(self, n_rows: int) -> Array:
         """The ``(epochs, rows)`` order of the rows."""
-        if self.epochs * n_rows > _limits.ROW_VISITS:
+        if self.epochs * n_rows > limits.ROW_VISITS:
             raise ArgumentError(
                 f"{self.epochs:,} epochs of {n_rows:,} rows pass the limit of "
-                f"{_limits.ROW_VISITS:,} rows in all. Use fewer epochs."
+                f"{limits.ROW_VISITS:,} rows in all. Use fewer epochs."
             )
         if n_rows not in self._orders:
             orders = np.tile(np.arange(n_rows, dtype=np.int32), (self.epochs, 1))
@@ -165,11 +166,15 @@ class Task:
 
     inputs: Inputs
     targets: Array  # (replicates, rows)
-    family: str = "gaussian"
+    loss: Loss = "squared"
     weights: Array | float = 1.0
     offset: Array | float = 0.0
     l2_scale: Array | float = 1.0  # (replicates,), multiplies the schedule's L2
     rate_scale: Array | float = 1.0  # (replicates,), multiplies its learning rate
+
+    def __post_init__(self) -> None:
+        if self.loss not in LOSSES:
+            raise ValueError(f"No engine has the loss {self.loss!r}.")
 
     def by_row(self) -> list[Array]:
         """Targets, weights and offsets, each ``(replicates, rows)``."""

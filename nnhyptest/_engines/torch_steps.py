@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays import Array
-from .._families import LINK_BOUND
-from .._threads import stop_if_cancelled
+from .._base.arrays import Array
+from .._base.losses import LINK_BOUND
+from .._base.threads import stop_if_cancelled
 from .network import ADAM_MOMENTS, Schedule, Task
 
 
@@ -17,12 +17,12 @@ def as_tensor(values: Array, device: str) -> Tensor:
     return torch.from_numpy(np.array(values, np.float32, order="C")).to(device)
 
 
-def mean_of(output: Tensor, family: str) -> Tensor:
+def mean_of(output: Tensor, loss: str) -> Tensor:
     """The inverse link. With a canonical link, the loss's derivative is this less the target."""
-    if family == "gaussian":
+    if loss == "squared":
         return output
     output = output.clamp(-LINK_BOUND, LINK_BOUND)
-    return output.sigmoid() if family == "binomial" else output.exp()
+    return output.sigmoid() if loss == "logistic" else output.exp()
 
 
 def batches(

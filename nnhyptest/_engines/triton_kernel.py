@@ -8,7 +8,7 @@ types, so only the compile-time arguments have them.
 import triton
 import triton.language as tl
 
-from .._families import LINK_BOUND
+from .._base.losses import LINK_BOUND
 from .network import ADAM_MOMENTS
 
 BOUND = tl.constexpr(LINK_BOUND)
@@ -63,7 +63,7 @@ def train(
     TILE: tl.constexpr,  # rows at a time
     PERMUTES: tl.constexpr,
     ACTIVATION: tl.constexpr,
-    FAMILY: tl.constexpr,
+    LOSS: tl.constexpr,
     ADAM: tl.constexpr,
 ):
     replicate = tl.program_id(0).to(tl.int64)
@@ -111,9 +111,9 @@ def train(
             value, slope = _activated(tl.dot(x, hidden, input_precision="ieee"), ACTIVATION)
             mean = tl.sum(value * output[None, :], 1) + tl.sum(x * line[None, :], 1)
             mean += tl.load(fields + 2 * field_size + row)
-            if FAMILY != "gaussian":
+            if LOSS != "squared":
                 mean = tl.exp(tl.clamp(mean, -BOUND, BOUND, tl.PropagateNan.ALL))
-                if FAMILY == "binomial":
+                if LOSS == "logistic":
                     mean = mean / (1 + mean)
             weight = tl.where(at + place < count, tl.load(fields + field_size + row), 0.0) / count
             error = ((mean - tl.load(fields + row)) * weight)[:, None]

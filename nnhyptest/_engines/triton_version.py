@@ -3,7 +3,7 @@
 import re
 from importlib.util import find_spec
 
-from .._errors import BackendError
+from .._base.errors import BackendError
 
 OLDEST = (3, 2)  # 3.0 and 3.1 abort the whole process in LLVM, which nothing can catch
 

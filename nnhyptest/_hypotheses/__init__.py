@@ -1,19 +1,24 @@
-"""A hypothesis is a null model, a way to resample and a statistic. Each has a file here."""
+"""The questions, and the methods that answer them. A new method is a file or a folder here, and
+its place in `METHODS`."""
 
-from . import association, interaction, nonlinearity, paper_association, paper_nonlinearity
-from .question import Question, Trial, questions
+from .method import Method, Plan, Trial
+from .nulls import HYPOTHESES
+from .outcome import Computed, Outcome, Resampled
+from .permutation import PERMUTATION
+from .question import Question, questions
+from .wild import WILD
 
-# By method and hypothesis, in the order in which a table lists them.
-METHODS = {
-    "wild": {
-        "association": association.plan,
-        "nonlinearity": nonlinearity.plan,
-        "interaction": interaction.plan,
-    },
-    "permutation": {
-        "association": paper_association.plan,
-        "nonlinearity": paper_nonlinearity.plan,
-    },
-}
+METHODS = {method.name: method for method in (WILD, PERMUTATION)}
 
-__all__ = ["METHODS", "Question", "Trial", "questions"]
+__all__ = [
+    "HYPOTHESES",
+    "METHODS",
+    "Computed",
+    "Method",
+    "Outcome",
+    "Plan",
+    "Question",
+    "Resampled",
+    "Trial",
+    "questions",
+]

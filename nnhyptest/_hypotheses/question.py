@@ -1,16 +1,14 @@
-"""What is to be tested, and what a hypothesis gives to those who run it."""
+"""What is to be tested."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from .._arrays import Array
+from .._base.errors import ArgumentError, NNHypTestError, check_choice
+from .._base.seeds import Key
+from .._base.text import listed, suggestion
 from .._design import Design, Term
-from .._errors import ArgumentError, NNHypTestError, check_choice
-from .._formula import loosely, term_name
-from .._seeds import Key
-from .._study import Study
-from .._text import listed, suggestion
+from .._design.formula import loosely, term_name
 
 
 @dataclass(frozen=True)
@@ -24,19 +22,8 @@ class Question:
     def terms(self, design: Design) -> tuple[Term, ...]:
         return tuple(design.terms[position] for position in self.positions)
 
-    def key(self, study: Study) -> Key:
-        return study.key.child(self.hypothesis, len(self.positions), *self.positions)
-
-
-class Trial(Protocol):
-    """A test whose null model is fitted. It holds no more than a few numbers a row."""
-
-    def sampler(self, study: Study) -> Callable[[range], Array]:
-        """From a block of replicates to their statistics. Replicate 0 is the observed data."""
-
-
-# Fits the null model. It is made in the calling process, and may then be sent to a worker.
-Plan = Callable[[Study], Trial]
+    def key(self, root: Key) -> Key:
+        return root.child(self.hypothesis, len(self.positions), *self.positions)
 
 
 def questions(
@@ -65,7 +52,7 @@ def questions(
 
 def _applies(design: Design, hypothesis: str, positions: tuple[int, ...]) -> bool:
     if hypothesis == "nonlinearity":
-        return any(design.terms[position].can_bend for position in positions)
+        return any(design.terms[position].can_curve for position in positions)
     return hypothesis != "interaction" or len(positions) < len(design.terms)
 
 
@@ -96,7 +83,7 @@ def find_term(design: Design, name: object) -> Term:
             f"A term is named by text, not by {name!r}. For a joint test, pass a dict such as "
             "{'label': ['a', 'b']}."
         )
-    known = {design.features[f].name: term for term in design.terms for f in term.features}
+    known = {design.covariates[f].name: term for term in design.terms for f in term.covariates}
     known |= {term.name: term for term in design.terms}
     if name in known:
         return known[name]

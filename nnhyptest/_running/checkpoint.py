@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from .._analysis import Analysis
-from .._arrays import Array
+from .._base.arrays import Array
+from .._base.errors import NNHypTestError, StorageError
 from .._design import Dataset
 from .._design.evaluation import as_value
-from .._errors import NNHypTestError, StorageError
-from .._findings import Settings
-from .._formula import parse_as_first_read
+from .._design.formula import parse_as_first_read
+from .._engines.specification import TorchNetwork
 from .._hypotheses import Question
-from .._networks import TorchNetwork
+from .._hypotheses.findings import Settings
+from .._hypotheses.setup import Setup
 from .._storage import archive
 from .._storage.inputs import describe_network
 from .locking import locked
@@ -42,14 +42,14 @@ class Checkpoint:
     values: list[Array]
     _due: float = 0.0
 
-    def claim(self, analysis: Analysis, questions: list[Question], settings: Settings) -> None:
+    def claim(self, setup: Setup, questions: list[Question], settings: Settings) -> None:
         """Take the file for this run, unless it is another run's."""
-        subject = json.loads(json.dumps(_subject(analysis, questions, settings)))
+        subject = json.loads(json.dumps(_subject(setup, questions, settings)))
         differing = [name for name in self.subject if self.subject[name] != subject.get(name)]
-        if self.seed not in (None, analysis.seed):
+        if self.seed not in (None, setup.seed):
             differing.append(f"seed (it has {self.seed})")
         is_first = self.subject and READING not in self.subject
-        if is_first and "formula" not in differing and _was_misread(analysis.design.dataset):
+        if is_first and "formula" not in differing and _was_misread(setup.design.dataset):
             raise StorageError(
                 f"The checkpoint {self.path} is from a release that misread this formula, so its "
                 "statistics are of another model. It was left as it is. Name a new file."
@@ -60,7 +60,7 @@ class Checkpoint:
                 f"{', '.join(differing)}. It was left as it is. Repeat that call, or name a new "
                 "file."
             )
-        self.seed, self.subject = analysis.seed, subject
+        self.seed, self.subject = setup.seed, subject
 
     @property
     def is_due(self) -> bool:
@@ -123,17 +123,17 @@ def _digest(*arrays: Array) -> str:
     return digest.hexdigest()
 
 
-def _subject(analysis: Analysis, questions: list[Question], settings: Settings) -> dict[str, Any]:
+def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dict[str, Any]:
     """All that the statistics depend on, but the seed. The keys are the words of a refusal.
 
     A file is held only to the keys that it has. So a key's value must never be worked out in a new
     way: add another key.
     """
-    dataset, network = analysis.design.dataset, describe_network(analysis.network)
+    dataset, network = setup.design.dataset, describe_network(setup.network)
     outputs = None
-    if network and isinstance(analysis.network, TorchNetwork) and analysis.learner:
-        network["module"] = analysis.learner.network.signature
-        outputs = analysis.learner.network.probe(analysis.design.inputs.shape[1])
+    if network and isinstance(setup.network, TorchNetwork) and setup.learner:
+        network["module"] = setup.learner.network.signature
+        outputs = setup.learner.network.probe(setup.design.inputs.shape[1])
     clusters = [] if dataset.clusters is None else [dataset.clusters]
     meanings = json.dumps(
         [(n, c.kind, c.levels, c.ordered, c.declared) for n, c in dataset.columns.items()]
@@ -145,12 +145,12 @@ def _subject(analysis: Analysis, questions: list[Question], settings: Settings) 
         "formula": "".join(dataset.formula.text.split()),
         "formula's quoted spaces": [text for text in quoted if len(text.split()) > 1],
         READING: dataset.formula.reading,
-        "family": analysis.design.family.name,
+        "family": setup.design.family.name,
         "cluster": _digest(*clusters),
         "network": network,
         "module's outputs": outputs,
-        "gam": analysis.gam,
-        "engine": [analysis.engines.name, analysis.engines.device.partition(":")[0]],
+        "gam": setup.gam,
+        "engine": [setup.engines.name, setup.engines.device.partition(":")[0]],
         "method": settings.method,
         "hypotheses or terms": [(q.hypothesis, q.positions) for q in questions],
         "stop_after": settings.stop_after,

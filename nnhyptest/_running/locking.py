@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from .._errors import StorageError, warn
+from .._base.errors import StorageError, warn
 from .._storage.replacing import real_path
 
 

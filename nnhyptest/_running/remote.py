@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .._errors import ArgumentError, BackendError
-from .._study import Study
-from .._threads import available_cores, single_threaded
+from .._base.errors import ArgumentError, BackendError
+from .._base.threads import available_cores, single_threaded
+from .._null.study import Study
 from .workers import Workers
 
 TASK_SECONDS = 0.5  # long beside the cost of sending a task
@@ -51,10 +51,10 @@ def _on_worker(name: str, source: Any, function: Callable[..., Any], *arguments:
         receive(name, source)
     study = _studies[name]
     study.engines.of(None)  # loads torch, if that is the engine, so that its threads are limited
-    known = set(study.memo)
+    known = set(study.shared)
     with single_threaded():
         value = function(study, *arguments)
-    return value, {key: study.memo[key] for key in set(study.memo) - known}
+    return value, {key: study.shared[key] for key in set(study.shared) - known}
 
 
 def _is_dask(executor: Any) -> bool:
@@ -138,7 +138,7 @@ def remote_workers(study: Study, executor: Any, n_jobs: int | None) -> Iterator[
                 value, fits = future.result()
             except _NotSent:
                 value, fits = executor.submit(_on_worker, name, pickled, *task).result()
-        study.memo.update(fits)
+        study.shared.update(fits)
         return value
 
     def slots() -> int:

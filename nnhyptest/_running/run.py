@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .._analysis import Analysis
-from .._errors import warn
-from .._findings import Settings
+from .._base.errors import warn
+from .._base.threads import single_threaded
 from .._hypotheses import METHODS, Question
-from .._pvalues import Outcome
-from .._threads import single_threaded
+from .._hypotheses.findings import Settings
+from .._hypotheses.outcome import Computed, Outcome
+from .._hypotheses.setup import Setup
 from .checkpoint import Checkpoint
 from .remote import WorkersLost, remote_workers
 from .tally import Tally
@@ -26,7 +26,7 @@ QUIET_SECONDS = 2.0  # a shorter run shows no progress bar
 
 
 def run_tests(
-    analysis: Analysis,
+    setup: Setup,
     questions: list[Question],
     settings: Settings,
     *,
@@ -35,11 +35,11 @@ def run_tests(
     executor: Any = None,
     progress: bool | None = False,
 ) -> list[Outcome]:
-    study, learner = analysis.study, analysis.learner
-    width = study.block_width(learner and learner.network)
+    study, learner = setup.study, setup.learner
+    width = study.engines.of(learner and learner.network).width
     tallies = [Tally(question, settings, width) for question in questions]
     for tally, values in zip(tallies, checkpoint.values if checkpoint else [], strict=False):
-        tally.add(0, values[: len(values) // width * width])
+        tally.resume(values)
 
     def n_done() -> int:
         return sum(settings.n_resamples if t.is_done else max(0, t.n_counted - 1) for t in tallies)
@@ -68,12 +68,12 @@ def run_tests(
             if executor is not None:
                 try:
                     with remote_workers(study, executor, n_jobs) as workers:
-                        _work(analysis, tallies, workers, report)
+                        _work(setup, tallies, workers, report)
                 except WorkersLost as lost:
                     cause = type(lost.__cause__).__name__
                     warn(f"The executor lost its workers ({cause}), so the rest runs here.")
             with local_workers(study, n_jobs) as workers:
-                _work(analysis, tallies, workers, report)
+                _work(setup, tallies, workers, report)
     except BaseException:
         with suppress(Exception):  # the first failure is the one to tell of
             save()
@@ -82,9 +82,7 @@ def run_tests(
     return [tally.outcome() for tally in tallies]
 
 
-def _work(
-    analysis: Analysis, tallies: list[Tally], workers: Workers, report: Callable[[], None]
-) -> None:
+def _work(setup: Setup, tallies: list[Tally], workers: Workers, report: Callable[[], None]) -> None:
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     in_flight: dict[Any, tuple[Tally, int, bool]] = {}
     for tally in tallies:
@@ -95,9 +93,9 @@ def _work(
         while len(in_flight) < slots and (chosen := _neediest(unfinished, workers.fits_at_once)):
             stretch, begins = chosen.next_stretch(sharers), chosen.trial is None
             if begins:
-                plan = METHODS[chosen.settings.method][chosen.question.hypothesis]
+                plan = METHODS[chosen.settings.method].plan
                 seconds = workers.seconds if sharers == 1 else 0  # others wait for this one
-                future = workers.submit(begin, plan(analysis, chosen.question), stretch, seconds)
+                future = workers.submit(begin, plan(setup, chosen.question), stretch, seconds)
             else:
                 future = workers.submit(resample, chosen.trial, stretch)
             in_flight[future] = chosen, stretch.replicates.start, begins
@@ -106,10 +104,13 @@ def _work(
             future = finished.get(timeout=0.25)
             (tally, first, begins), values = in_flight.pop(future), workers.result(future)
             tally.n_in_flight -= 1
-            if begins:
-                tally.trial, values, pace = values
-                tally.task_size, tally.n_asked = pace * workers.seconds, first + len(values)
-            tally.add(first, values)
+            if isinstance(values, Computed):
+                tally.computed = values
+            else:
+                if begins:
+                    tally.trial, values, pace = values
+                    tally.task_size, tally.n_asked = pace * workers.seconds, first + len(values)
+                tally.add(first, values)
         report()
         if time.monotonic() > counted_at + 2:  # a cluster may grow
             slots, counted_at = workers.slots(), time.monotonic()

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._arrays import Array
-from .._findings import Settings
-from .._hypotheses import Question, Trial
-from .._pvalues import Outcome, as_extreme
+from .._base.arrays import Array
+from .._hypotheses import METHODS, Question, Trial
+from .._hypotheses.findings import Settings
+from .._hypotheses.outcome import Computed, Outcome, Resampled, as_extreme
 from .tasks import Stretch
 
 
@@ -19,6 +19,7 @@ class Tally:
     settings: Settings
     width: int
     trial: Trial | None = None
+    computed: Computed | None = None
     task_size: float = 0
     n_in_flight: int = 0
     n_asked: int = 0
@@ -34,11 +35,21 @@ class Tally:
     @property
     def is_done(self) -> bool:
         stop_after = self.settings.stop_after
-        return self.n_counted >= self.end or bool(stop_after and self.n_extreme >= stop_after)
+        has_stopped = bool(stop_after and self.n_extreme >= stop_after)
+        return bool(self.computed) or self.n_counted >= self.end or has_stopped
 
     @property
     def values(self) -> Array:
+        """What a checkpoint keeps: the statistics so far, or a statistic and its p-value."""
+        if self.computed:
+            return np.array([self.computed.statistic, self.computed.pvalue])
         return np.concatenate([np.empty(0), *self._counted])
+
+    def resume(self, values: Array) -> None:
+        if METHODS[self.settings.method].resamples:
+            self.add(0, values[: len(values) // self.width * self.width])
+        elif len(values):
+            self.computed = Computed(*values.tolist())
 
     def add(self, first: int, values: Array) -> None:
         self._early[first] = values
@@ -77,5 +88,7 @@ class Tally:
         return (self.n_extreme + 1) * self.n_asked / max(1, self.n_counted)
 
     def outcome(self) -> Outcome:
+        if self.computed:
+            return self.computed
         values = self.values[: self.settings.n_resamples + 1]
-        return Outcome.counted(float(values[0]), values[1:], self.settings.stop_after)
+        return Resampled.counted(float(values[0]), values[1:], self.settings.stop_after)

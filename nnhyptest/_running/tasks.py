@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Array
-from .._hypotheses.question import Plan, Trial
-from .._pvalues import as_extreme
-from .._study import Study
+from .._base.arrays import Array
+from .._hypotheses.method import Plan, Trial
+from .._hypotheses.outcome import Computed, as_extreme
+from .._null.study import Study
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,15 @@ def resample(study: Study, trial: Trial, stretch: Stretch, seconds: float = np.i
     return np.concatenate(blocks)
 
 
-def begin(study: Study, plan: Plan, stretch: Stretch, seconds: float) -> tuple[Trial, Array, float]:
-    """Fit the null model and resample for about `seconds`. Also returns the replicates a second."""
+def begin(
+    study: Study, plan: Plan, stretch: Stretch, seconds: float
+) -> Computed | tuple[Trial, Array, float]:
+    """Fit the null model, and resample for about `seconds` if the method needs that.
+
+    A trial comes with its first statistics, and with the replicates that it does a second.
+    """
     trial, start = plan(study), time.perf_counter()
+    if isinstance(trial, Computed):
+        return trial
     values = resample(study, trial, stretch, seconds)
     return trial, values, len(values) / (time.perf_counter() - start)

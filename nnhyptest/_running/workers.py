@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from .._study import Study
-from .._threads import Threads, available_cores, single_threaded
+from .._base.threads import Threads, available_cores, single_threaded
+from .._null.study import Study
 
 TASK_SECONDS = 0.1  # short enough to share out evenly, and long beside the cost of a task
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _limits
-from .._errors import ArgumentError, NNHypTestError, StorageError
+from .._base import limits
+from .._base.errors import ArgumentError, NNHypTestError, StorageError
 from .replacing import replacing
 
 VERSION = 2
@@ -52,9 +52,9 @@ def write(path: Path, kind: str, content: dict[str, Any]) -> None:
 
 
 def _check_size(path: Path, size: int) -> None:
-    if size > _limits.SAVED_BYTES:
+    if size > limits.SAVED_BYTES:
         raise StorageError(
-            f"{path} unpacks to {size:,} bytes, and the limit is {_limits.SAVED_BYTES:,}."
+            f"{path} unpacks to {size:,} bytes, and the limit is {limits.SAVED_BYTES:,}."
         )
 
 

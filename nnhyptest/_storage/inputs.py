@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.errors import warn
 from .._design import Column, Dataset
 from .._design.evaluation import as_value
-from .._errors import warn
-from .._formula import READING, parse_as_first_read, parse_formula
-from .._networks import MLP, NAM, Specification, TorchNetwork
+from .._design.formula import READING, parse_as_first_read, parse_formula
+from .._engines.specification import MLP, NAM, Specification, TorchNetwork
 
 
 def describe_dataset(dataset: Dataset) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .._errors import StorageError
+from .._base.errors import StorageError
 
 ACCESS_LIST = "system.posix_acl_access"  # the attribute in which Linux keeps what setfacl sets
 

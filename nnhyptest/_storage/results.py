@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._analysis import Analysis
-from .._comparison import COLUMNS, Comparison
 from .._design import Design, make_design
-from .._diagnostics import Baselines, dispersion
+from .._design.families import FAMILIES
 from .._engines import Engines
 from .._engines.network import Network
-from .._families import FAMILIES
-from .._findings import Findings, Settings
-from .._hypotheses import Question
-from .._networks import ACTIVATIONS
-from .._predictor import Predictor
-from .._pvalues import Outcome
-from .._study import Taming
+from .._engines.specification import ACTIVATIONS
+from .._estimates.analysis import Analysis
+from .._estimates.comparison import COLUMNS, Comparison
+from .._estimates.diagnostics import Baselines
+from .._estimates.fitted_network import FittedNetwork
+from .._hypotheses import Computed, Outcome, Question, Resampled
+from .._hypotheses.findings import Findings, Settings
+from .._null.soft_clip import SoftClip
 from . import archive
 from .inputs import describe_dataset, describe_network, restore_dataset, restore_network
 
@@ -42,7 +41,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
         "engine": analysis.engines.name,
         "network": describe_network(analysis.chosen),
         "paper_network": describe_network(analysis.paper_network) if is_papers else None,
-        "predictor": _describe_predictor(analysis.predictor),
+        "predictor": _describe_fitted(analysis.fitted_network),
         "explained": np.array([analysis.explained[model] for model in MODELS]),
         "gam_curves": analysis.gam_curves,
         "dispersion": np.array([analysis.baselines.dispersion]),
@@ -68,8 +67,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
                     "hypothesis": q.hypothesis,
                     "label": q.label,
                     "positions": q.positions,
-                    "statistics": np.append(o.statistic, o.resampled),
-                    "stopped": o.stopped,
+                    **_describe_outcome(o),
                 }
                 for q, o in zip(findings.questions, findings.outcomes, strict=True)
             ],
@@ -86,45 +84,55 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
         comparison, slopes = stored["comparison"], stored["slopes"]
         table = pd.DataFrame(comparison["keys"], columns=COLUMNS[:3])
         table[COLUMNS[3:]] = comparison["values"]
-        predictor = _restore_predictor(stored["predictor"], design)
+        fitted = _restore_fitted(stored["predictor"], design)
         if "dispersion" in stored:
             (spread,) = stored["dispersion"].tolist()
         else:  # the first release saved no GAM's, and the network's is at hand
-            spread = dispersion(design, predictor.fitted, design.inputs.shape[1] + 1)
-        known = {
-            "predictor": predictor,
-            "explained": explained,
-            "baselines": Baselines(explained, spread, tuple(stored["gam_warnings"])),
-            "gam_curves": stored["gam_curves"],
-            "slopes": dict(zip(slopes["terms"], slopes["values"], strict=True)),
-            "comparison": Comparison(table, tuple(comparison["warnings"])),
-            "chosen": network,
-        }
-        if stored["paper_network"]:
-            known["paper_network"] = restore_network(stored["paper_network"])
+            spread = design.response.dispersion(fitted.fitted, design.inputs.shape[1] + 1)
         engines, gam = Engines(stored["engine"]), (stored["gam"], stored["gam_description"])
+        analysis = Analysis(design, network, *gam, engines, stored["seed"])
+        analysis.chosen, analysis.fitted_network, analysis.explained = network, fitted, explained
+        analysis.baselines = Baselines(explained, spread, tuple(stored["gam_warnings"]))
+        analysis.gam_curves = stored["gam_curves"]
+        analysis.known_slopes = dict(zip(slopes["terms"], slopes["values"], strict=True))
+        analysis.comparison = Comparison(table, tuple(comparison["warnings"]))
+        if paper_network := restore_network(stored["paper_network"]):
+            analysis.paper_network = paper_network
         tests = run["tests"]
         findings = Findings(
             Settings.checked(*(run["settings"][key] for key in SETTINGS)),
             [Question(t["hypothesis"], t["label"], tuple(t["positions"])) for t in tests],
-            [Outcome(float(t["statistics"][0]), t["statistics"][1:], t["stopped"]) for t in tests],
+            [_restore_outcome(test) for test in tests],
             run["engine"],
             run["package_version"],
             tuple(run["warnings"]),
         )
-        return Analysis(design, network, *gam, engines, stored["seed"], known), findings
+        return analysis, findings
 
 
-def _describe_predictor(predictor: Predictor) -> dict[str, Any]:
-    network, layout = predictor.network, None
+def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
+    if isinstance(outcome, Computed):
+        return {"statistic_and_pvalue": np.array([outcome.statistic, outcome.pvalue])}
+    statistics = np.append(outcome.statistic, outcome.resampled)
+    return {"statistics": statistics, "stopped": outcome.stopped}
+
+
+def _restore_outcome(stored: dict[str, Any]) -> Outcome:
+    if "statistic_and_pvalue" in stored:
+        return Computed(*stored["statistic_and_pvalue"].tolist())
+    return Resampled(float(stored["statistics"][0]), stored["statistics"][1:], stored["stopped"])
+
+
+def _describe_fitted(fitted: FittedNetwork) -> dict[str, Any]:
+    network, layout = fitted.network, None
     if isinstance(network, Network):
         layout = {"sizes": network.sizes, "activation": network.activation, "free": network.free}
-    clip = predictor.taming
+    clip = fitted.soft_clip
     return {
         "network": layout,
-        "weights": predictor.weights,
-        "scale": predictor.scale,
-        "line": predictor.line,
+        "weights": fitted.weights,
+        "scale": fitted.scale,
+        "line": fitted.line,
         "taming": clip
         and {
             "median": clip.median,
@@ -132,12 +140,12 @@ def _describe_predictor(predictor: Predictor) -> dict[str, Any]:
             "centre": clip.centre,
             "scale": clip.scale,
         },
-        "fitted": predictor.fitted,
-        "held_out": predictor.held_out,
+        "fitted": fitted.fitted,
+        "held_out": fitted.held_out,
     }
 
 
-def _restore_predictor(stored: dict[str, Any], design: Design) -> Predictor:
+def _restore_fitted(stored: dict[str, Any], design: Design) -> FittedNetwork:
     layout, network = stored["network"], None
     if layout:
         sizes, free = tuple(layout["sizes"]), layout["free"]
@@ -148,12 +156,12 @@ def _restore_predictor(stored: dict[str, Any], design: Design) -> Predictor:
             raise ValueError("the network's weights do not suit its layout")
         network = Network(sizes, layout["activation"], np.zeros_like(free), free)
     clip = stored["taming"]
-    return Predictor(
+    return FittedNetwork(
         network,
         stored["weights"],
         stored["scale"],
         stored["line"],
-        clip and Taming(clip["median"], clip["spread"], clip["centre"], clip["scale"]),
+        clip and SoftClip(clip["median"], clip["spread"], clip["centre"], clip["scale"]),
         stored["fitted"],
         stored["held_out"],
     )

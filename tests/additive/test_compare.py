@@ -87,7 +87,7 @@ def test_a_poisson_gam_with_an_offset_equals_r_run_live(r):
 def test_our_reml_fit_equals_mgcvs(r):
     fit = fitted(SMOOTHS, nh.airquality(), gam="mgcv")
     study = fit._analysis.study
-    ours = study.fit_additive(study.basis.columns(study.effects), study.target).eta
+    ours = study.fit_additive(study.basis.columns(study.effects), study.response).eta
     theirs = np.array(r["fitted"](fit.gam_model()))
     assert np.abs(ours - theirs).max() < 2e-3 * theirs.std()
 

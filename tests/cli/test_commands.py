@@ -54,7 +54,7 @@ BOTH_FILES = ["test", "data.csv", "y ~ a", "--resamples=9", "--save=f", "--repor
 
 @pytest.fixture
 def bare_report(monkeypatch):
-    monkeypatch.setattr("nnhyptest._report.report", lambda result: "page")
+    monkeypatch.setattr("nnhyptest._cli.report.report", lambda result: "page")
 
 
 @pytest.mark.parametrize("arguments", [BOTH_FILES, ["demo", "--report=r.html"]], ids=lambda a: a[0])
@@ -75,7 +75,7 @@ def test_files_are_written_though_nobody_reads(arguments, streams, run, bare_rep
 
 
 def test_an_output_that_fails_loses_no_other(run, bare_report, monkeypatch, tmp_path):
-    monkeypatch.setattr("nnhyptest._limits.SAVED_BYTES", 1)
+    monkeypatch.setattr("nnhyptest._base.limits.SAVED_BYTES", 1)
     done = run(*BOTH_FILES)
     assert done.exit_code == 2 and "the limit is 1" in done.stderr and done.stdout
     assert (tmp_path / "r.html").exists()

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 import nnhyptest as nh
 from nnhyptest._cli import main
+from nnhyptest._cli.files import read_table
 from nnhyptest._design import read_dataset
-from nnhyptest._files import read_table
 
 
 @pytest.fixture

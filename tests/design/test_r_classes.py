@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import nnhyptest as nh
+from nnhyptest._api.fit import _frame
+from nnhyptest._cli.files import read_table
 from nnhyptest._design import read_dataset
-from nnhyptest._files import read_table
-from nnhyptest._fit import _frame
 
 DAYS = [18_262, 18_263, 18_265]
 # Four values each, of which the third is missing: the R code, the kind, and the other three.

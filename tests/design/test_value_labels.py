@@ -6,8 +6,8 @@ import pyreadstat
 import pytest
 
 import nnhyptest as nh
+from nnhyptest._cli.files import read_table
 from nnhyptest._design import read_dataset
-from nnhyptest._files import read_table
 
 RNG = np.random.default_rng(1)
 DATA = pd.DataFrame(

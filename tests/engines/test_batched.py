@@ -4,13 +4,13 @@ import pytest
 import torch
 from scipy.special import expit
 
+from nnhyptest._base.seeds import Key
 from nnhyptest._engines.batched import TorchEngine
 from nnhyptest._engines.network import Inputs, Network
-from nnhyptest._seeds import Key
 
 LOSSES = {
-    "gaussian": lambda eta, y: (eta - y) ** 2 / 2,
-    "binomial": lambda eta, y: torch.nn.functional.softplus(eta) - y * eta,
+    "squared": lambda eta, y: (eta - y) ** 2 / 2,
+    "logistic": lambda eta, y: torch.nn.functional.softplus(eta) - y * eta,
     "poisson": lambda eta, y: eta.exp() - y * eta,
 }
 ACTIVATIONS = {"sigmoid": torch.sigmoid, "tanh": torch.tanh, "silu": torch.nn.functional.silu}
@@ -40,7 +40,7 @@ def by_autograd(network, schedule, task, replicate):
     for order in schedule.orders(len(x)):
         for rows in torch.tensor(order).split(schedule.batch_size):
             eta = forward(network, weights, x[rows]) + offset[rows]
-            loss = (weight[rows] * LOSSES[task.family](eta, y[rows])).mean()
+            loss = (weight[rows] * LOSSES[task.loss](eta, y[rows])).mean()
             loss = loss + l2 / 2 * (weights**2 * torch.tensor(network.penalised)).sum()
             weights.grad = torch.autograd.grad(loss, weights)[0] * torch.tensor(network.free)
             optimizer.step()

@@ -8,10 +8,10 @@ from support import fitted, small
 from torch import nn
 
 import nnhyptest as nh
+from nnhyptest._base.seeds import Key
 from nnhyptest._engines.batched import TorchEngine
 from nnhyptest._engines.module_network import ModuleNetwork
 from nnhyptest._engines.modules import ModuleEngine
-from nnhyptest._seeds import Key
 
 
 def around(*layers):

@@ -61,7 +61,7 @@ def test_there_are_enough():
 def test_the_columns_are_those_of_r(formula, judge):
     (response, *columns), offset, crossed = judge(formula)
     design = design_of(formula)
-    ours = [(feature.values, feature.levels) for feature in design.features]
+    ours = [(covariate.values, covariate.levels) for covariate in design.covariates]
     ours += [(composite.values, ()) for composite in design.composites]
     np.testing.assert_allclose(design.y, response[0], rtol=1e-12, atol=1e-12)
     np.testing.assert_allclose(design.offset, offset, rtol=1e-12)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nnhyptest as nh
-from nnhyptest._formula.functions import FUNCTIONS
-from nnhyptest._formula.tree import BINARY
+from nnhyptest._design.formula.functions import FUNCTIONS
+from nnhyptest._design.formula.tree import BINARY
 
 ATOMS = [
     *("x", "age", "g", "site", "flag", "grade", "day", "0", "2", "-1", "0.5", "1e999", "TRUE"),

@@ -8,8 +8,8 @@ import pytest
 from support import pvalues, seeded_pvalue
 
 import nnhyptest as nh
-from nnhyptest import _null_model
-from nnhyptest._resampling import WildNull, permutations
+from nnhyptest._null import null_model
+from nnhyptest._null.resampling import WildNull, permutations
 
 
 def rejects(draw, hypothesis, *, at_least, of, **options):
@@ -40,16 +40,16 @@ def sharing(shape):
 
 def gam_alone(monkeypatch):
     no_repairs(monkeypatch)
-    monkeypatch.setattr(_null_model, "best_weight", lambda *_: 0.0)
+    monkeypatch.setattr(null_model, "best_weight", lambda *_: 0.0)
     no_deep_network(monkeypatch)
 
 
 def no_deep_network(monkeypatch):
-    monkeypatch.setattr(_null_model, "NOT_ADDITIVE", np.inf)
+    monkeypatch.setattr(null_model, "NOT_ADDITIVE", np.inf)
 
 
 def no_repairs(monkeypatch):
-    monkeypatch.setattr(_null_model, "MOST_ROUNDS", 0)
+    monkeypatch.setattr(null_model, "MOST_ROUNDS", 0)
 
 
 def permuted_residuals(monkeypatch):

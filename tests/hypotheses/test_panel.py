@@ -6,7 +6,7 @@ from scipy.special import expit
 from support import fitted
 
 import nnhyptest as nh
-from nnhyptest._wide import MOST_FOURS, SILU, TANH
+from nnhyptest._hypotheses.wild.interaction_networks import MOST_FOURS, SILU, TANH
 
 ACTIVATIONS = {"silu": lambda z: z * expit(z), "tanh": np.tanh}
 SIZES = [(1, 1), (1, 3), (1, 7), (1, 32), (3, 7), (40, 32)]

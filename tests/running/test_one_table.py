@@ -15,9 +15,9 @@ from distributed import Client, LocalCluster
 from support import fitted, small, thread_counts
 
 import nnhyptest as nh
+from nnhyptest._base.threads import available_cores
 from nnhyptest._cli import main
 from nnhyptest._running import remote, workers
-from nnhyptest._threads import available_cores
 
 SPAWN = multiprocessing.get_context("spawn")
 FORMULA, DATA = "y ~ a + b + g", small(90)

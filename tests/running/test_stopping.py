@@ -9,7 +9,7 @@ from support import fitted, small
 
 import nnhyptest as nh
 from nnhyptest._engines.fused import FusedEngine
-from nnhyptest._pvalues import Outcome
+from nnhyptest._hypotheses.outcome import Outcome
 
 STRONG = small(90).assign(y=lambda d: d.y + 5 * d.a)
 

@@ -8,9 +8,9 @@ import pytest
 from support import ROOT, fitted, quick, small
 
 import nnhyptest as nh
-from nnhyptest._report import report
-from nnhyptest._summary import numbers
-from nnhyptest._summary.content import verdict
+from nnhyptest._cli.report import report
+from nnhyptest._views.summary import numbers
+from nnhyptest._views.summary.content import verdict
 
 ODD = ["<b>x</b>", "$a_b%$ & {c} \\input", "Systolic blood pressure at the second visit, seated"]
 

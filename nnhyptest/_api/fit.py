@@ -1,0 +1,248 @@
+"""The fitted model, and its tests."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._additive import choose_backend
+from .._base.errors import ArgumentError, check_choice, check_count, warn
+from .._base.seeds import as_seed
+from .._base.text import counted
+from .._design import make_design, read_dataset
+from .._design.families import FAMILIES
+from .._engines import Engines
+from .._engines.specification import MLP, NAM, TorchNetwork, as_specification
+from .._estimates.analysis import Analysis
+from .._hypotheses import METHODS, Question, questions
+from .._hypotheses.findings import Findings, Settings, about_divergence, about_resamples
+from .._running import checkpoint as checkpoints
+from .._running import run_tests
+from .._running.remote import check_executor
+from .._storage.archive import as_path
+from .._storage.results import load_result
+from .._version import __version__
+from .estimates import Estimates, as_table
+from .result import Result
+
+MOST_JOBS = 4096
+
+
+def fit(
+    formula: str,
+    data: Any,
+    *,
+    family: str = "gaussian",
+    network: MLP | NAM | TorchNetwork | Callable[[int], Any] | None = None,
+    cluster: str | None = None,
+    gam: str = "auto",
+    engine: str = "auto",
+    device: str = "cpu",
+    rng: int | np.random.Generator | None = None,
+    **refused: Any,
+) -> "Fit":
+    """Fit a network to a table, ready for testing.
+
+    The formula and the data are checked here. Each network is trained when it is first needed.
+
+    Parameters
+    ----------
+    formula : str
+        Such as ``"y ~ lin(a) + s(b) + C(g)"``. Every term on the right is an input of the network.
+    data : table
+        A pandas DataFrame, a dict of columns, a polars or Arrow table, or an R ``data.frame``.
+        Rows that lack one of the formula's variables are dropped.
+    family : {"gaussian", "binomial", "poisson"}
+        The response's kind. The links are the identity, the logit and the logarithm.
+    network : MLP, NAM, TorchNetwork or callable, optional
+        The network to use for everything but the null model. A callable maps the number of inputs
+        to a ``torch.nn.Module``. Leave it out for the networks that the default test was
+        calibrated with.
+    cluster : str, optional
+        A column whose equal values mark dependent rows, such as those of one subject.
+    gam : {"auto", "mgcv", "statsmodels"}
+        The library for additive models. "auto" is mgcv where R works.
+    engine : {"auto", "fused", "torch"}
+        What trains the networks. "auto" is the fastest that is known to suit the device.
+    device : str
+        "cpu", "cuda" or "cuda:N".
+    rng : int or numpy.random.Generator, optional
+        The seed. Without one a seed is drawn, and the summary prints it.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import nnhyptest as nh
+    >>> fit = nh.fit("Ozone ~ lin(Solar.R) + s(Wind) + s(Temp)", nh.airquality(), rng=1)
+    >>> fit.nobs
+    111
+    """
+    _refuse(refused)
+    check_choice("family", family, FAMILIES)
+    seed, specification = as_seed(rng), as_specification(network)
+    engines = Engines(engine, str(device))
+    engines.check()
+    if isinstance(specification, TorchNetwork) and engine == "fused":
+        raise ArgumentError("engine='fused' cannot train a torch module. Use engine='auto'.")
+    design = make_design(read_dataset(formula, as_table(data), cluster), FAMILIES[family])
+    backend = choose_backend(gam)
+    analysis = Analysis(design, specification, backend.name, backend.description, engines, seed)
+    for message in design.warnings:
+        warn(message)
+    if specification and len(specification._candidates()) == 1:
+        _ = analysis.learner  # a network that cannot be built is refused now
+    return Fit(analysis, is_seeded=rng is not None)
+
+
+def _refuse(arguments: dict[str, Any]) -> None:
+    """Arguments that users bring from other packages."""
+    for name in arguments:
+        if "weight" in name:
+            raise ArgumentError(
+                "Observation weights are not offered. Unequal variances need none. For rows that "
+                "depend on each other, pass cluster=; for frequencies, repeat the rows."
+            )
+        remedy = {
+            "offset": " Write offset(...) in the formula.",
+            "subset": " Take the rows from the table first.",
+            **dict.fromkeys(("seed", "random_state"), " The seed is rng=."),
+            **dict.fromkeys(("groups", "random", "id"), " For dependent rows, pass cluster=."),
+        }.get(name, "")
+        raise TypeError(f"fit() got an unexpected keyword argument {name!r}.{remedy}")
+
+
+def load(path: str | os.PathLike[str]) -> "Result[Fit]":
+    """Open a file that :meth:`Result.save` wrote. This needs no R, and runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    Result
+        With the table, summary, plots and predictions of the one that was saved.
+    """
+    analysis, findings = load_result(as_path(path))
+    return Result(Fit(analysis, is_seeded=True), findings)
+
+
+class Fit(Estimates):
+    """What :func:`fit` returns."""
+
+    def __init__(self, analysis: Analysis, *, is_seeded: bool) -> None:
+        self._analysis, self._is_seeded = analysis, is_seeded
+
+    def __repr__(self) -> str:
+        design = self._analysis.design
+        return (
+            f"<Fit of {design.dataset.formula.text!r}: {design.family.name}, "
+            f"{counted(self.nobs, 'row')}, {counted(len(design.terms), 'term')}>"
+        )
+
+    def test(
+        self,
+        hypotheses: str | Iterable[str] = ("association", "nonlinearity"),
+        *,
+        terms: str | Iterable[str] | Mapping[str, Iterable[str]] | None = None,
+        method: str = "wild",
+        n_resamples: int = 999,
+        stop_after: int | None = 50,
+        adjust: str | None = "holm",
+        checkpoint: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+        diagnostics: bool = True,
+    ) -> "Result[Fit]":
+        """Test each term, given all the others.
+
+        With ``x`` the term and ``g`` any function, the null hypotheses are that the response's
+        mean, on the link scale, is ``g(others)`` for association, ``b x + g(others)`` for
+        nonlinearity, and ``s(x) + g(others)`` for interaction.
+
+        Parameters
+        ----------
+        hypotheses : str or list of str
+            Of "association", "nonlinearity" and "interaction". A factor or a term of two values
+            gets no test of nonlinearity.
+        terms : list of str, or dict, optional
+            The terms to test, or a dict from a label to terms that are tested jointly.
+        method : {"wild", "permutation"}
+            The default test, or the paper's Algorithms 1 and 2, which give false positives on
+            correlated predictors and unequal variances.
+        n_resamples : int
+            The most resamples for one test. The least p-value is ``1 / (n_resamples + 1)``.
+        stop_after : int or None
+            Stop a test once this many resamples are as extreme as the data. `None` runs all.
+        adjust : {"holm", "bh", "none"}
+            The adjustment for multiplicity within each hypothesis. "bh" is Benjamini-Hochberg.
+        checkpoint : str or path, optional
+            A file that keeps the progress. The same call goes on from it, and one with more
+            resamples extends it. A fit without a seed takes the checkpoint's.
+        n_jobs : int, optional
+            Threads. By default, every core that the process may use.
+        executor : optional
+            A spawned process pool or a Dask client, to do the work in place of threads.
+        progress : bool, optional
+            Whether to show a bar. By default a long run shows one in a terminal or a notebook.
+        diagnostics : bool
+            Whether to look for broken assumptions, and warn of them. `False` saves their time in a
+            simulation, and changes no p-value.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> import nnhyptest as nh
+        >>> data = nh.simulate("paper/nonlinearity", rng=1)
+        >>> result = nh.fit("y ~ .", data, rng=1).test("nonlinearity", terms=["x2"])
+        >>> result.table[["term", "n_extreme", "pvalue"]]
+          term  n_extreme  pvalue
+        0   x2          0   0.001
+        """
+        settings, tested = Settings.checked(method, n_resamples, stop_after, adjust), self
+        asked = questions(self._analysis.design, hypotheses, terms, METHODS[method].hypotheses)
+        METHODS[method].check(self._analysis)
+        self._check_network(asked)
+        n_jobs = None if n_jobs in (None, -1) else check_count("n_jobs", n_jobs, MOST_JOBS)
+        if executor is not None:
+            check_executor(executor)
+        with ExitStack() as stack:
+            kept = None
+            if checkpoint is not None:
+                kept = stack.enter_context(checkpoints.opened(as_path(checkpoint)))
+                if not self._is_seeded and kept.seed not in (None, self._analysis.seed):
+                    tested = Fit(replace(self._analysis, seed=kept.seed), is_seeded=False)
+                kept.claim(tested._analysis, asked, settings)
+            analysis = tested._analysis
+            before = about_resamples(settings, asked)
+            for message in before:
+                warn(message)
+            options = {"n_jobs": n_jobs, "executor": executor, "progress": progress}
+            outcomes = run_tests(analysis, asked, settings, checkpoint=kept, **options)
+        after = about_divergence(asked, outcomes)
+        if diagnostics:
+            after += analysis.warnings(METHODS[method], asked, n_jobs)
+        for message in after:
+            warn(message)
+        engine = analysis.engines.in_words(analysis.network)
+        findings = Findings(settings, asked, outcomes, engine, __version__, (*before, *after))
+        return Result(tested, findings)
+
+    def _check_network(self, asked: list[Question]) -> None:
+        is_additive = isinstance(self._analysis.network, NAM)
+        if is_additive and any(question.hypothesis == "interaction" for question in asked):
+            raise ArgumentError(
+                "A NAM is additive, so it cannot see an interaction. Use an MLP, or leave "
+                "network= out."
+            )

@@ -1,0 +1,156 @@
+"""The result of a set of tests."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import pandas as pd
+
+from .._base.arrays import Array
+from .._base.errors import ArgumentError, check_choice, check_probability
+from .._base.text import suggestion
+from .._hypotheses import Outcome, Resampled
+from .._hypotheses.findings import Findings
+from .._hypotheses.question import as_list, find_term
+from .._storage.archive import as_path
+from .._storage.results import save_result
+from .._views.summary import Summary, summarise
+from .estimates import Estimates
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_Fit = TypeVar("_Fit", bound=Estimates)
+
+
+class Result(Generic[_Fit]):
+    """What :meth:`Fit.test` and :func:`load` return."""
+
+    def __init__(self, fit: _Fit, findings: Findings) -> None:
+        self._fit, self._findings = fit, findings
+
+    def __repr__(self) -> str:
+        return self.table.to_string(index=False)
+
+    @property
+    def fit(self) -> _Fit:
+        """The fit that was tested."""
+        return self._fit
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each hypothesis and term.
+
+        ``n_extreme`` of ``n_resamples`` resamples had a ``statistic`` as large as the data's.
+        ``pvalue_se`` is the Monte Carlo error of ``pvalue``, and ``pvalue_adjusted`` is adjusted
+        within each hypothesis.
+        """
+        return self._findings.table()
+
+    def summary(self, alpha: float = 0.05) -> Summary:
+        """A summary in the manner of R's ``summary.lm``.
+
+        Parameters
+        ----------
+        alpha : float
+            The level at which the unadjusted p-values give each term's verdict.
+
+        Returns
+        -------
+        Summary
+            It prints itself, and has ``to_html()`` and ``to_latex()``.
+        """
+        check_probability("alpha", alpha)
+        return Summary(summarise(self._fit._analysis, self._findings, alpha))
+
+    def null_distribution(self, hypothesis: str, term: str) -> Array:
+        """The statistics of the resamples that one test counted, in the order drawn.
+
+        Parameters
+        ----------
+        hypothesis, term : str
+            As in :attr:`table`.
+
+        Returns
+        -------
+        numpy.ndarray
+            NaN stands for a network that diverged.
+        """
+        findings, label = self._findings, self._label(term)
+        for question, outcome in zip(findings.questions, findings.outcomes, strict=True):
+            if (question.hypothesis, question.label) == (hypothesis, label):
+                return self._resampled(outcome).resampled.copy()
+        made = ", ".join(q.hypothesis for q in findings.questions if q.label == label)
+        raise ArgumentError(f"There is no test of {hypothesis!r} for {label!r}, only of {made}.")
+
+    def plot(
+        self,
+        kind: str = "null",
+        *,
+        terms: str | Iterable[str] | None = None,
+        alpha: float = 0.05,
+        ax: Any = None,
+    ) -> "Figure":
+        """Plot the tests.
+
+        Parameters
+        ----------
+        kind : {"null", "overview"}
+            A panel for each test, with its null distribution and the observed value; or one panel
+            with every p-value.
+        terms : str or list of str, optional
+            The terms to show, of those in :attr:`table`.
+        alpha : float
+            The level that the overview marks.
+        ax : matplotlib Axes, or several, optional
+            Where to draw, one for each panel.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from .._views.plots import plot_nulls, plot_overview
+
+        check_choice("kind", kind, ("null", "overview"))
+        check_probability("alpha", alpha)
+        table = self.table
+        if terms is not None:
+            table = table[table["term"].isin([self._label(t) for t in as_list(terms, "terms")])]
+        if kind == "overview":
+            return plot_overview(table, alpha, ax)
+        findings = self._findings
+        return plot_nulls(
+            [(findings.questions[k], self._resampled(findings.outcomes[k])) for k in table.index],
+            ax,
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file, which :func:`load` opens on any machine, also without R.
+
+        The file holds the rows and columns that were analysed, so share it as you would the data.
+        A torch module of your own is not saved.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. One that exists is replaced only once the new one is complete.
+        """
+        save_result(as_path(path), self._fit._analysis, self._findings)
+
+    def _resampled(self, outcome: Outcome) -> Resampled:
+        if not isinstance(outcome, Resampled):
+            raise ArgumentError(
+                f"method={self._findings.settings.method!r} draws no resamples, so it has no null "
+                "distribution. Use method='wild' for one."
+            )
+        return outcome
+
+    def _label(self, name: Any) -> str:
+        labels = list(dict.fromkeys(question.label for question in self._findings.questions))
+        if name in labels:
+            return name
+        try:
+            return labels[labels.index(find_term(self._fit._analysis.design, name).name)]
+        except ValueError:
+            hint = suggestion(str(name), labels, "tested terms")
+            raise ArgumentError(f"{name!r} was not tested. {hint}") from None

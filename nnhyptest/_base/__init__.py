@@ -1,0 +1,1 @@
+"""Errors, limits, seeds, threads and wording, which every layer uses."""

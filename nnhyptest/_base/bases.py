@@ -1,0 +1,17 @@
+"""Small bases of functions, as columns."""
+
+import numpy as np
+from scipy import linalg
+
+from .arrays import Array
+
+
+def orthonormal(columns: Array) -> Array:
+    """A basis of their span, with mean squares of 1."""
+    basis, sizes, _ = linalg.svd(columns, full_matrices=False)
+    return basis[:, sizes > 1e-8 * sizes[0]] * np.sqrt(len(columns))
+
+
+def hats(places: Array, count: int) -> Array:
+    """``(rows, count)``: piecewise-linear functions of `places`, with even knots from 0 to 1."""
+    return np.maximum(1 - abs(places[:, None] * (count - 1) - np.arange(count)), 0)

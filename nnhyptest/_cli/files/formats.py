@@ -1,0 +1,76 @@
+"""Which reader a file's name calls for, and one message for whatever goes wrong in it."""
+
+import gzip
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from ..._base.errors import ArgumentError, DataError, NNHypTestError
+from ..._design.annotations import Annotations
+from ..._design.formula import loosely, names_in, parse_formula
+from . import labelled, r_data
+from .decimals import with_decimal_points
+from .delimited import read_text
+from .totals import without_totals
+from .workbooks import read_sheet
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+NOT_READ = (".ods", ".xlsb", ".numbers", ".zip", ".bz2", ".xz", ".fst", ".qs", ".jmp")
+
+# Each takes the path and the encoding.
+_BINARY: dict[str, Callable[[Path, str], pd.DataFrame]] = {
+    **dict.fromkeys((".parquet", ".pq"), lambda path, _: pd.read_parquet(path)),
+    **dict.fromkeys((".feather", ".arrow"), lambda path, _: pd.read_feather(path)),
+    **dict.fromkeys((".rds", ".rda", ".rdata"), r_data.read_frame),
+    **dict.fromkeys((".sav", ".zsav", ".por"), labelled.read_spss),
+    **dict.fromkeys((".xpt", ".sas7bdat"), labelled.read_sas),
+    ".dta": lambda path, _: labelled.read_stata(path),
+}
+
+
+def read_table(
+    name: str,
+    formula: str,
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """The name's ending gives the format. "-" is standard input, as text."""
+    path, wanted = Path(name), {loosely(column) for column in names_in(formula)}
+    suffix, annotations = path.suffix.lower(), Annotations()
+    if sheet is not None and suffix not in WORKBOOKS:
+        raise ArgumentError("--sheet is for Excel workbooks only.")
+    try:
+        if name != "-" and not path.exists():
+            raise DataError(f"There is no file {name!r}.")
+        if suffix in _BINARY:
+            return _BINARY[suffix](path, encoding)
+        if suffix in WORKBOOKS:
+            frame, sep = read_sheet(path, sheet, wanted, annotations), None
+        else:
+            content = sys.stdin.buffer.read() if name == "-" else path.read_bytes()
+            content = gzip.decompress(content) if suffix == ".gz" else content
+            frame, sep = read_text(content.decode(encoding), sep, wanted, annotations)
+    except NNHypTestError:
+        raise
+    except UnicodeError as error:
+        if suffix in NOT_READ:
+            raise DataError(f"{suffix} files are not read. Save the table as CSV.") from None
+        raise DataError(
+            f"{name!r} is not text in the encoding {encoding} ({error}). Name "
+            "its encoding, as with --encoding cp1252 or --encoding utf-16."
+        ) from None
+    except ImportError:
+        raise DataError(f"To read {suffix} files, run: pip install 'nnhyptest[files]'.") from None
+    except Exception as error:  # each library has errors of its own
+        raise DataError(f"{name!r} cannot be read: {error}") from None
+
+    parsed = parse_formula(formula, tuple(frame.columns), [], [])
+    variables = dict.fromkeys((*parsed.response.variables, *parsed.right_variables))
+    used = [column for column in variables if column not in parsed.factor_variables]
+    frame = with_decimal_points(frame, used, decimal, sep, annotations)
+    return annotations.attached_to(without_totals(frame, used, annotations))

@@ -1,0 +1,10 @@
+"""The kinds of response. A new one is a file here, and its place in `FAMILIES`."""
+
+from .binomial import BINOMIAL
+from .family import Family, Observed, Training
+from .gaussian import GAUSSIAN
+from .poisson import POISSON
+
+FAMILIES = {family.name: family for family in (GAUSSIAN, BINOMIAL, POISSON)}
+
+__all__ = ["FAMILIES", "GAUSSIAN", "Family", "Observed", "Training"]

@@ -1,0 +1,103 @@
+"""A response of two values, and the logit link."""
+
+import numpy as np
+from scipy.special import expit, logit, xlogy
+
+from ..._base.arrays import Array
+from ..._base.errors import DataError
+from ..._base.losses import LINK_BOUND
+from ..._base.text import listed
+from ..terms import Term
+from .family import CanonicalFamily, Observed, Reading, Training, as_events
+
+
+class Binomial(CanonicalFamily):
+    name = r_name = "binomial"
+    link_name, statsmodels_name = "logit", "Binomial"
+    mean_name, ratio_name = "probability", "odds ratio"
+    has_dispersion, fixes_dispersion = False, True
+
+    def link(self, mean: Array) -> Array:
+        return logit(mean)
+
+    def mean(self, eta: Array) -> Array:
+        return expit(np.clip(eta, -LINK_BOUND, LINK_BOUND))
+
+    def variance(self, mean: Array) -> Array:
+        return mean * (1 - mean)
+
+    def unit_deviance(self, y: Array, mean: Array) -> Array:
+        return -2 * (xlogy(y, mean) + xlogy(1 - y, 1 - mean))
+
+    def start(self, y: Array) -> Array:
+        return (y + 0.5) / 2
+
+    def training(self, y: Array, base: Array) -> Training:
+        return Training("logistic", np.broadcast_to(y, base.shape), base, 1)
+
+    def training_from_flat(self, y: Array, offset: Array) -> tuple[Training, Array]:
+        share = (y.sum(axis=1, keepdims=True) + 0.5) / (y.shape[1] + 1)
+        intercepts = self.link(share) - offset.mean()
+        return self.training(y, intercepts + offset), intercepts
+
+    def simulated(self, y: Array, mean: Array, rng: np.random.Generator, count: int) -> Array:
+        return rng.binomial(1, mean, (count, len(y))).astype(float)
+
+    def read(self, observed: Observed) -> Reading:
+        name, labels = observed.name, observed.labels
+        if len(labels) > 2:
+            raise DataError(
+                f"The response {name!r} must hold two values, but holds {listed(labels)}. To test "
+                f"one value against the rest, write I({name} == {labels[-1]!r}) with "
+                "family='binomial'."
+                if observed.is_factor
+                else f"family='binomial' needs a response of two values, but {name!r} holds "
+                f"{listed(labels)}. {_remedy(observed)}"
+            )
+        return as_events(observed)
+
+    def about_term(self, term: Term, y: Array) -> list[str]:
+        """Whether this term alone makes some log-odds infinite."""
+        if term.levels:
+            shares = np.bincount(term.values, y) / np.bincount(term.values)
+            pure = [name for name, p in zip(term.levels, shares, strict=True) if p in (0, 1)]
+            if not pure:
+                return []
+            how = "completely" if len(pure) == len(term.levels) else f"at {listed(pure)}"
+        else:
+            low, high = sorted((term.values[y == 0], term.values[y == 1]), key=np.mean)
+            if low.max() > high.min():
+                return []
+            how = "completely" if low.max() < high.min() else "but for one value"
+        return [
+            f"{term.name!r} separates the response {how}, so some log-odds are infinite. Distrust "
+            "the glm and gam p-values, and the tests of nonlinearity and interaction. Merge rare "
+            "levels, or leave the term out if it restates the response."
+        ]
+
+    def is_separated(self, y: Array, eta: Array) -> bool:
+        return bool(((eta > 0) == y).all())
+
+    def oriented(self, y: Array, offset: Array) -> tuple[Array, Array]:
+        """With the rarer value as the event."""
+        return (1 - y, -offset) if (y.mean(), y[0]) > (0.5, 0) else (y, offset)
+
+    def has_least_squares_slopes(self, offset: Array) -> bool:
+        """A logistic fit that nearly separates the rows leaves residuals that are far too small."""
+        return not offset.any()
+
+
+def _remedy(observed: Observed) -> str:
+    name, values = observed.name, observed.values
+    if not (values % 1).any():
+        return f"Recode it, as with I({name} > {observed.labels[0]}), or use another family."
+    if values.min() < 0 or values.max() > 100:
+        return "For a measurement, use family='gaussian'."
+    return (
+        f"If these are {'proportions' if values.max() <= 1 else 'percentages'}, use "
+        "family='gaussian', which tests their mean and allows unequal variances; or give one row "
+        "for each trial, with cluster= for the trials of one proportion."
+    )
+
+
+BINOMIAL = Binomial()

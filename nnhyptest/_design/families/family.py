@@ -1,0 +1,159 @@
+"""All that the rest of the package may ask of a kind of response. Nothing else tests its name."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._base.errors import DataError
+from ..._base.losses import Loss
+from ..._base.text import listed
+from ..terms import Term
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The left side as the table has it. `labels` spell its distinct values, in order."""
+
+    name: str
+    values: Array
+    labels: list[str]
+    is_factor: bool
+
+
+class Reading(NamedTuple):
+    values: Array
+    event: str  # in words, if the values are 1 for an event and else 0
+    notes: list[str]
+
+
+class Training(NamedTuple):
+    """What a network learns. Its output times `scale` is added to the linear predictor."""
+
+    loss: Loss
+    targets: Array
+    offset: Array | float
+    scale: Any  # a number, or one for each replicate
+
+
+class Family(ABC):
+    """A link and a variance function. `eta` is on the link scale, and `mean` on the response's."""
+
+    name: str
+    link_name: str  # as R has it
+    statsmodels_name: str
+    r_name: str
+    mean_name = "mean"
+    ratio_name = ""  # of the exponential of a difference on the link scale
+    is_least_squares = False  # whether the link is the identity and the variance constant
+    has_dispersion = True  # whether our own fits estimate one
+    fixes_dispersion = False  # whether glm and gam take it to be 1
+    # On every coefficient of an additive model, so that empty cells and separation leave a finite
+    # fit: a prior of deviation 10 on the link scale.
+    ridge = 1e-2
+
+    @abstractmethod
+    def link(self, mean: Array) -> Array: ...
+
+    @abstractmethod
+    def mean(self, eta: Array) -> Array: ...
+
+    @abstractmethod
+    def mean_derivative(self, mean: Array) -> Array:
+        """In `eta`."""
+
+    @abstractmethod
+    def variance(self, mean: Array) -> Array:
+        """Up to the dispersion."""
+
+    @abstractmethod
+    def unit_deviance(self, y: Array, mean: Array) -> Array: ...
+
+    @abstractmethod
+    def training(self, y: Array, base: Array) -> Training:
+        """How networks learn what the linear predictors `base` leave, with a loss of order 1."""
+
+    @abstractmethod
+    def simulated(self, y: Array, mean: Array, rng: np.random.Generator, count: int) -> Array:
+        """``(count, rows)``: responses with this mean, as the paper's Algorithm 1 needs them."""
+
+    def working_weights(self, mean: Array) -> Array:
+        return self.mean_derivative(mean) ** 2 / self.variance(mean)
+
+    def scores(self, y: Array, mean: Array) -> Array:
+        """The log-likelihood's derivatives in `eta`: the residuals that the tests look at."""
+        return (y - mean) * self.mean_derivative(mean) / self.variance(mean)
+
+    def plotted_residuals(self, y: Array, mean: Array) -> Array:
+        """To be added to a curve on the link scale."""
+        return (y - mean) / np.sqrt(np.maximum(self.variance(mean), 1e-3))
+
+    def deviance(self, y: Array, eta: Array) -> Array:
+        """Summed over the last axis."""
+        return self.unit_deviance(y, self.mean(eta)).sum(axis=-1)
+
+    def start(self, y: Array) -> Array:
+        """Means near `y` that have a finite link."""
+        return y
+
+    def training_from_flat(self, y: Array, offset: Array) -> tuple[Training, Array]:
+        """For networks that each learn a whole row of `y`; and the intercepts to add to them."""
+        intercepts = self.link(self.start(y).mean(axis=1, keepdims=True)) - offset.mean()
+        return self.training(y, intercepts + offset), intercepts
+
+    def read(self, observed: Observed) -> Reading:
+        """The checked values."""
+        name, labels = observed.name, observed.labels
+        if not observed.is_factor:
+            return Reading(observed.values, "", [])
+        if len(labels) > 2:
+            raise DataError(
+                f"The response {name!r} must hold numbers, or two values, but holds "
+                f"{listed(labels)}. To test one value against the rest, write "
+                f"I({name} == {labels[-1]!r}) with family='binomial'."
+            )
+        return as_events(observed)
+
+    def about_term(self, term: Term, y: Array) -> list[str]:
+        """Warnings of what this term alone does to a fit."""
+        return []
+
+    def is_separated(self, y: Array, eta: Array) -> bool:
+        """Whether this linear predictor shows that the best one is infinite."""
+        return False
+
+    def oriented(self, y: Array, offset: Array) -> tuple[Array, Array]:
+        """The response and offset in a form that does not depend on an arbitrary coding."""
+        return y, offset
+
+    def has_least_squares_slopes(self, offset: Array) -> bool:
+        return self.is_least_squares
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class CanonicalFamily(Family):
+    """The variance is the mean's derivative, so the two cancel, also where they are 0."""
+
+    def mean_derivative(self, mean: Array) -> Array:
+        return self.variance(mean)
+
+    def working_weights(self, mean: Array) -> Array:
+        return self.variance(mean)
+
+    def scores(self, y: Array, mean: Array) -> Array:
+        return y - mean
+
+
+def as_events(observed: Observed) -> Reading:
+    """Of two values, 1 for the later one."""
+    first, second = observed.labels
+    events = (observed.values == observed.values.max()).astype(float)
+    event = f"{observed.name} = {second}"
+    return Reading(events, event, [f"The event is {event}, against {first}."])

@@ -1,0 +1,32 @@
+"""The formula language, which is R's. Nothing in a formula is ever executed."""
+
+from .expressions import Expression
+from .first_reading import parse_as_first_read
+from .names import find_column, loosely, names_in
+from .terms import (
+    READING,
+    Composite,
+    Formula,
+    Interaction,
+    WrittenCovariate,
+    parse_formula,
+    term_name,
+)
+from .values import Value, label
+
+__all__ = [
+    "READING",
+    "Composite",
+    "Expression",
+    "Formula",
+    "Interaction",
+    "Value",
+    "WrittenCovariate",
+    "find_column",
+    "label",
+    "loosely",
+    "names_in",
+    "parse_as_first_read",
+    "parse_formula",
+    "term_name",
+]

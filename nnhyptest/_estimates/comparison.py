@@ -1,0 +1,177 @@
+"""The classical tests of the same terms: `lm` or `glm`, and the GAM."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from .._additive.model import (
+    Backend,
+    Effect,
+    Fitted,
+    Model,
+    NotConvergedError,
+    Test,
+    Variable,
+    own_effects,
+    working_model,
+)
+from .._base.errors import BackendError
+from .._base.text import counted
+from .._design import Design, Term
+
+COLUMNS = ["hypothesis", "term", "model", "statistic", "df", "pvalue"]
+UNKNOWN = Test(np.nan, np.nan, np.nan)
+# Past this many terms, or rows times terms, one model with a curvature for every term serves all
+# the tests of nonlinearity.
+SEPARATE_TERMS, SEPARATE_CELLS = 10, 50_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    table: pd.DataFrame
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A fit, or else the reason why there is none among the `warnings`.
+
+    If it was `given_up`, a model of the same terms would take as long to fail.
+    """
+
+    model: Model
+    fit: Fitted | None
+    warnings: tuple[str, ...]
+    given_up: bool = False
+
+
+def written_model(design: Design, backend: Backend) -> Model:
+    """statsmodels has no ``te()``, and takes it as ``s(a) + s(b) + ti(a, b)``."""
+    return working_model(design, as_written=backend.name == "mgcv")
+
+
+def written_gam(design: Design, backend: Backend) -> Attempt:
+    """The model of `Fit.gam_model`, behind the tests of association and the plotted curves."""
+    model = written_model(design, backend)
+    y = design.response.y
+    n_events = min((y > y.min()).sum(), (y < y.max()).sum())
+    if not design.family.is_least_squares and n_events <= len(design.terms):
+        reason = (
+            f"The response differs from its usual value in {counted(n_events, 'row')}, too few "
+            f"for {counted(len(design.terms), 'term')}."
+        )
+        return _failed("gam", model, reason, given_up=True)
+    return _attempt("gam", model, backend)
+
+
+def _attempt(name: str, model: Model, backend: Backend) -> Attempt:
+    uncentred = {variable for effect in _uncentred(model) for variable in effect.variables}
+    try:
+        fit = backend.fit(model.standardised(uncentred), bounded=True)
+    except NotConvergedError as error:
+        reason = f"{error} That happens where smooths can fit the response exactly: try lin()."
+        return _failed(name, model, reason, given_up=True)
+    except (BackendError, ValueError) as error:
+        return _failed(name, model, str(error))
+    return Attempt(model, fit, tuple(f"In the {name} for comparison: {w}" for w in fit.warnings))
+
+
+def _failed(name: str, model: Model, reason: str, given_up: bool = False) -> Attempt:
+    warning = f"The {name} for comparison could not be fitted, so its tests are NA. {reason}"
+    return Attempt(model, None, (warning,), given_up)
+
+
+def _uncentred(model: Model) -> list[Effect]:
+    """Products like ``a:b:c`` without ``a:b``, whose meaning centring would change."""
+    present = {frozenset(effect.variables) for effect in model.effects}
+    return [
+        effect
+        for effect in model.effects
+        if effect.kind == "product"
+        and not present.issuperset(map(frozenset, itertools.combinations(effect.variables, 2)))
+    ]
+
+
+def _lm(model: Model) -> Model:
+    """The linear model. Its fit centres all variables, so such products are multiplied out."""
+    model = model.linear()
+    variables, effects = list(model.variables), list(model.effects)
+    for effect in _uncentred(model):
+        members = [variables[at] for at in effect.variables]
+        if not any(member.levels for member in members):
+            effects[effects.index(effect)] = Effect("line", (len(variables),), effect.terms)
+            values = np.prod([member.values for member in members], axis=0)
+            variables.append(Variable(":".join(member.name for member in members), values))
+    return replace(model, variables=tuple(variables), effects=tuple(effects))
+
+
+class _Fits:
+    """The fits behind one column. Each is made once, and none after one has been given up."""
+
+    def __init__(self, name: str, backend: Backend, first: Attempt) -> None:
+        self.name, self.backend, self.whole = name, backend, first.model
+        self.kept = {first.model.effects: first.fit}
+        self.warnings, self.given_up = list(first.warnings), first.given_up
+
+    def of(self, model: Model, *, keep: bool = False) -> Fitted | None:
+        if model.effects in self.kept or self.given_up:
+            return self.kept.get(model.effects)
+        attempt = _attempt(self.name, model, self.backend)
+        self.warnings += attempt.warnings
+        self.given_up = attempt.given_up
+        if keep:
+            self.kept[model.effects] = attempt.fit
+        return attempt.fit
+
+
+def compare(design: Design, backend: Backend, gam: Attempt) -> Comparison:
+    """`gam` is the `written_gam`."""
+    from .._additive.statsmodels_backend import Statsmodels
+
+    apart = working_model(design)
+    lines = _Fits("lm", Statsmodels(), _attempt("lm", _lm(apart), Statsmodels()))
+    smooths = _Fits("gam", backend, gam)
+    rows = [
+        ("association", term.name, fits.name, *_association(design, fits, term))
+        for fits in (lines, smooths)
+        for term in design.terms
+    ]
+
+    bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
+    few = len(bending) <= SEPARATE_TERMS and len(bending) * design.n_rows <= SEPARATE_CELLS
+    for terms in [[term] for term in bending] if few else [bending]:
+        fit = smooths.of(with_curvature(design, apart, terms))
+        for term in terms:
+            test = fit.test(own_effects(design, term)[1]) if fit else UNKNOWN
+            rows.append(("nonlinearity", term.name, "gam", *test))
+
+    order = {term.name: term.position for term in design.terms}
+    rows.sort(key=lambda row: (row[0], order[row[1]]))
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))
+    return Comparison(table, tuple(dict.fromkeys(lines.warnings + smooths.warnings)))
+
+
+def _association(design: Design, fits: _Fits, term: Term) -> Test:
+    """The test of the term's one effect, or else of all that it is part of, by nested models."""
+    model = fits.whole
+    own = [effect for effect in model.effects if term.position in effect.terms]
+    if in_tensor := any(effect.kind == "te" for effect in own):
+        # A te() holds its other members' effects too, and those must stay.
+        model = working_model(design)
+    if not (fit := fits.of(model, keep=True)):
+        return UNKNOWN
+    # As drop1() does, a glm tests a factor by its likelihood ratio.
+    by_ratio = fits.name == "lm" and len(term.levels) > 2 and not design.family.is_least_squares
+    if len(own) == 1 and not in_tensor and not by_ratio:
+        return fit.test(own[0])
+    smaller = fits.of(model.without(term))
+    return fit.against(smaller) if smaller else UNKNOWN
+
+
+def with_curvature(design: Design, model: Model, terms: list[Term]) -> Model:
+    """With ``x + s(x, m = c(2, 0))`` as each of these terms' own effect."""
+    own = [frozenset([term.position]) for term in terms]
+    kept = [effect for effect in model.effects if effect.terms not in own]
+    return model.keeping(kept + [effect for term in terms for effect in own_effects(design, term)])

@@ -1,0 +1,137 @@
+"""How well the models fit, and warnings where a test's assumptions look broken."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._base.text import listed
+from .._design import Design
+from .._null.study import GivenOthers, Study
+
+DETERMINED = 0.95  # R-squared of a term given the others: a variance inflation of 20
+# A network fits badly if it explains this much less than lm or gam, and leaves this multiple.
+SHORTFALL, EXCESS = 0.1, 1.3
+# Terms of pure noise explain about -1 over the rows for each coefficient, and that is above this.
+FAR_BELOW_ZERO = -0.5
+# Rows are taken to follow each other above this z-score. It matters for a term if its lag-1
+# correlation times the residuals' is above the second, which adds a fifth to a slope's variance.
+SERIAL_Z, SERIAL_PRODUCT = 3.0, 0.1
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """`explained` is out of fold, for "lm" and "gam". `dispersion` is about the GAM."""
+
+    explained: dict[str, float]
+    dispersion: float
+    warnings: tuple[str, ...]
+
+
+def explained(study: Study, eta: Array) -> float:
+    """R-squared, or the share of the deviance explained."""
+    response = study.design.response
+    flat = study.basis.of([]).fit(response).eta
+    with np.errstate(all="ignore"):
+        return float(1 - response.deviance(eta) / response.deviance(flat))
+
+
+def baselines(study: Study) -> Baselines:
+    design, basis, response = study.design, study.basis.of(study.effects), study.design.response
+    shares, warnings = {}, []
+    for name, own in (("lm", basis.unpenalised()), ("gam", basis)):
+        fit = own.fit(response)
+        shares[name] = explained(study, fit.out_of_fold(study.units.folds))
+        separated = name == "lm" and design.family.is_separated(response.y, fit.eta)
+        if separated and not any("separates" in warning for warning in design.warnings):
+            warnings.append(
+                f"Together, {listed(term.name for term in design.terms)} separate the response "
+                "completely, so the log-odds are infinite. Distrust the glm and gam p-values, and "
+                "the tests of nonlinearity and interaction."
+            )
+    # The GAM's own degrees of freedom: what the penalty leaves of each coefficient.
+    n_fitted = len(fit.coefficients) - np.diag(fit.inverse) @ fit.penalty
+    return Baselines(shares, response.dispersion(fit.eta, n_fitted), tuple(warnings))
+
+
+def ignored_by_comparison(design: Design, dispersion: float) -> list[str]:
+    """What this data has that `lm`, `glm` and `gam` assume away."""
+    ignored = []
+    if design.dataset.clusters is not None:
+        ignored.append("the clusters")
+    if design.response.is_overdispersed(dispersion):
+        ignored.append(f"the counts' overdispersion ({dispersion:.1f} times a Poisson's variance)")
+    return ignored
+
+
+def about_explained(shares: dict[str, float]) -> list[str]:
+    """Where a model predicts new rows far worse than the response's mean does."""
+    if not (worse := [model for model, share in shares.items() if share < FAR_BELOW_ZERO]):
+        return []
+    return [
+        f"Out of fold, the mean of the response predicts far better than {listed(worse)} (the "
+        f"share explained is below {FAR_BELOW_ZERO}). Look for a few rows with far values, or too "
+        "many terms and levels for the rows or events. Until then, distrust the slopes and curves."
+    ]
+
+
+def about_fit(shares: dict[str, float], is_users: bool) -> list[str]:
+    network, best = shares["network"], max(shares["lm"], shares["gam"])
+    if not np.isfinite(network):
+        return ["The network diverged. Give it a lower learning_rate."]
+    if network > best - SHORTFALL or 1 - network < EXCESS * (1 - best):
+        return []
+    remedy = (
+        "Train it longer or tune it, as with learning_rate=[0.01, 0.1] and l2=[1e-4, 1e-2], or "
+        "leave network= out."
+        if is_users
+        else "The default tests lean on the GAM where it is better, but prefer the GAM's curves "
+        "and predictions, or transform skewed variables."
+    )
+    return [
+        f"The network fits badly: out of fold it explains {network:.2f}, where lm or gam explains "
+        f"{best:.2f}. {remedy}"
+    ]
+
+
+def about_determined(fits: dict[str, GivenOthers]) -> list[str]:
+    return [
+        f"{label!r} is nearly determined by the other terms (R-squared {share:.3f}), so no test "
+        "of it can have much power. Drop a term that repeats it, or test them jointly with "
+        "terms={'label': [...]}."
+        for label, fit in fits.items()
+        if (share := fit.explained) > DETERMINED
+    ]
+
+
+def about_order(study: Study, fits: dict[str, GivenOthers], held_out: Array) -> list[str]:
+    """A time series, or clusters that were not named. `held_out` is the network's fit."""
+    design, steps = study.design, np.diff(study.design.response.y)
+    if design.dataset.clusters is not None or (steps >= 0).all() or (steps <= 0).all():
+        return []
+    gam = study.basis.of(study.effects).fit(design.response).eta
+    # What only one of the two models leaves is its lack of fit, in rows sorted by an input.
+    with np.errstate(all="ignore"):
+        serial = [_lag_one(design.response.y - design.family.mean(eta)) for eta in (gam, held_out)]
+    correlation, z = np.min(serial, axis=0)
+    if not z > SERIAL_Z:
+        return []
+    alike = [
+        label
+        for label, x in fits.items()
+        if _lag_one(x.inputs - x.held_out)[0] * correlation > SERIAL_PRODUCT
+    ]
+    if not alike:
+        return []
+    return [
+        f"Neighbouring rows are alike, in their residuals (correlation {correlation:.2f}) and in "
+        f"{listed(alike)}. If they are repeated measures or a time series, those p-values are too "
+        "small: pass cluster= a column of the subjects, or of long blocks of time."
+    ]
+
+
+def _lag_one(residuals: Array) -> tuple[float, float]:
+    """The correlation of each row with the next, and a z-score that allows unequal variances."""
+    products, tiny = residuals[..., 1:] * residuals[..., :-1], np.finfo(float).tiny
+    sizes = (residuals**2).sum(), np.sqrt((products**2).sum())
+    return products.sum() / max(sizes[0], tiny), products.sum() / max(sizes[1], tiny)

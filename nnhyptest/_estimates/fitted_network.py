@@ -1,0 +1,153 @@
+"""The network behind `predict`, `derivatives` and the plots."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._additive.reml import fit_additive
+from .._base.arrays import Array
+from .._base.errors import ArgumentError, StorageError
+from .._design import Design, Response
+from .._design.design import Rows
+from .._engines import Engines
+from .._engines.network import Inputs
+from .._hypotheses.derivatives import at_level
+from .._hypotheses.learner import Learner, response_task
+from .._null.cross_fit import best_weight, cross_fit, near
+from .._null.noise import N_FOLDS
+from .._null.soft_clip import SoftClip
+from .._null.stages.deep_network import MOST_CURVING
+from .._null.stages.shallow_network import SHALLOW
+from .._null.study import Study
+
+CELLS_AT_ONCE = 200_000
+FAINT = 0.02  # of the largest curve's variance
+
+
+@dataclass(frozen=True)
+class FittedNetwork:
+    """On the link scale: a line, plus `scale` times the mean output of some copies of a network."""
+
+    network: Any  # `None` for a user's module in a saved result
+    weights: Array  # (copies, weights)
+    scale: float
+    line: Array  # the intercept, then a slope for each input
+    soft_clip: SoftClip | None
+    fitted: Array
+    held_out: Array
+
+    @classmethod
+    def cross_fitted(cls, study: Study) -> "FittedNetwork":
+        """The null model's network, on all inputs.
+
+        On few rows it overfits, and no GAM is blended in here, so it is shrunk toward its line.
+        """
+        design = study.design
+        response = design.response
+        matrix = np.column_stack([np.ones(design.n_rows), design.inputs])
+        free = np.zeros(matrix.shape[1])
+        lines = fit_additive(matrix, free, free, response.y, response.family, response.offset)
+        key = study.key.child("predictor")
+        fits = (
+            cross_fit(
+                SHALLOW, study.clipped, mask, response, lines, study.units, study.engines, key
+            )
+            for mask in _masks(study, response)
+        )
+        fit = min(fits, key=lambda fit: float(response.deviance(fit.held_out)))
+        added = fit.held_out - fit.linear_held_out
+        weight = best_weight(response, fit.linear_held_out, added)
+        line = fit.linear.mean(axis=0)
+        held_out = near(lines.out_of_fold(study.units.folds), lines) + weight * added
+        network = cls(
+            fit.network,
+            fit.weights,
+            weight * fit.scale,
+            line,
+            study.soft_clip,
+            np.empty(0),
+            held_out,
+        )
+        return replace(network, fitted=network.link(study.engines, design.rows())[0])
+
+    @classmethod
+    def trained(cls, study: Study, learner: Learner) -> "FittedNetwork":
+        """A user's network on all rows. Five more copies, one for each fold, judge its fit."""
+        design, inputs = study.design, Inputs(study.design.inputs)
+        response = design.response
+        task, scaling = response_task(
+            inputs, np.tile(design.response.y, (N_FOLDS + 1, 1)), response
+        )
+        rows = np.vstack([study.units.training_weights, np.ones(design.n_rows)])
+        weights = learner.train(replace(task, weights=rows))
+        centre, scale = scaling.centre[0, 0], float(scaling.scale[0, 0])
+        with np.errstate(all="ignore"):
+            output = learner.evaluate(weights, inputs)[0].astype(float)
+            eta = centre + scale * output + design.response.offset
+        line = np.append(centre, np.zeros(design.inputs.shape[1]))
+        held_out = eta[study.units.folds, np.arange(design.n_rows)]
+        return cls(learner.network, weights[-1:], scale, line, None, eta[-1], held_out)
+
+    def link(self, engines: Engines, rows: Rows, gradient: bool = False) -> tuple[Array, Array]:
+        """The linear predictor, and if asked for, its ``(rows, inputs)`` derivatives."""
+        if self.network is None:
+            raise StorageError(
+                "A torch module of your own is not saved with a result, so this one cannot predict "
+                "or plot its effects. Fit again, with the same network and seed."
+            )
+        if not np.isfinite(self.fitted).all():
+            raise ArgumentError("The network diverged. Give it a lower learning_rate.")
+        engine, n_inputs = engines.of(self.network), rows.inputs.shape[1]
+        columns = tuple(range(n_inputs * gradient))
+        eta = self.line[0] + rows.inputs @ self.line[1:] + rows.offset
+        derivatives = np.tile(self.line[1:][: len(columns)], (len(eta), 1))
+        step = CELLS_AT_ONCE // n_inputs
+        for part in (slice(at, at + step) for at in range(0, len(eta), step)):
+            values = rows.inputs[part]
+            seen = Inputs(self.soft_clip(values) if self.soft_clip else values)
+            output, d = engine.evaluate(self.network, self.weights, seen, columns)
+            eta[part] += self.scale * output.mean(axis=0, dtype=float)
+            if gradient:
+                chain = self.soft_clip.slopes(values) if self.soft_clip else 1
+                derivatives[part] += self.scale * d.mean(axis=0, dtype=float) * chain
+        return eta, derivatives
+
+    def derivatives(self, design: Design, engines: Engines, rows: Rows, scale: str) -> pd.DataFrame:
+        """In the data's units. A factor has each level's contrast with its first."""
+        eta, gradient = self.link(engines, rows, gradient=True)
+        mean = design.family.mean if scale == "response" else np.asarray
+        slope = design.family.mean_derivative(mean(eta)) if scale == "response" else 1
+        names, columns = [], []
+        for term, tangent in zip(design.terms, rows.tangents, strict=True):
+            if not term.levels:
+                names.append(term.name)
+                columns.append((gradient[:, list(term.columns)] * tangent).sum(axis=1) * slope)
+                continue
+            moved = (at_level(design, rows.inputs, term, k) for k in range(len(term.levels)))
+            first, *rest = (mean(self.link(engines, replace(rows, inputs=x))[0]) for x in moved)
+            columns += [values - first for values in rest]
+            names += (
+                [f"{term.name}[{level}]" for level in term.levels[1:]] if rest[1:] else [term.name]
+            )
+        return pd.DataFrame(np.column_stack(columns), columns=names)
+
+
+def _masks(study: Study, response: Response) -> Iterator[Array | None]:
+    """The units see all inputs; or, since many drown a curve, those that the GAM curves most."""
+    yield None
+    design, basis = study.design, study.basis
+    if design.inputs.shape[1] > MOST_CURVING:
+        columns = basis.columns(study.effects)
+        curved = np.zeros(basis.matrix.shape[1])
+        curved[columns] = basis.part(columns).fit(response).coefficients
+        curved[basis.penalty == 0] = 0
+        sizes = np.zeros(design.inputs.shape[1])
+        for effect in study.effects:
+            own = basis.columns([effect])
+            size = (basis.matrix[:, own] @ curved[own]).var()
+            sizes[[c for position in effect.terms for c in design.terms[position].columns]] += size
+        seen = sizes > max(np.sort(sizes)[-MOST_CURVING - 1], FAINT * sizes.max())
+        yield np.tile(seen, (SHALLOW.hidden[0], 1))

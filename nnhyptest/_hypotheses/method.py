@@ -1,0 +1,50 @@
+"""What a method of testing gives to those who run it and report it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Protocol
+
+from .._base.arrays import Array
+from .._engines.specification import Specification
+from .._null.study import Study
+from .nulls import HYPOTHESES
+from .outcome import Computed
+from .question import Question
+from .setup import Setup
+
+
+class Trial(Protocol):
+    """A test whose null model is fitted, and that is ready to resample."""
+
+    def sampler(self, study: Study) -> Callable[[range], Array]:
+        """From a block of replicates to their statistics. Replicate 0 is the observed data."""
+
+
+# Fits the null model. It is made in the calling process, and may then be sent to a worker.
+Plan = Callable[[Study], Trial | Computed]
+
+
+class Method(ABC):
+    name: str
+    hypotheses: tuple[str, ...] = tuple(HYPOTHESES)
+    resamples = True  # whether its plans give trials, or else outcomes at once
+    references: tuple[str, ...] = ()
+
+    @abstractmethod
+    def plan(self, setup: Setup, question: Question) -> Plan:
+        """This runs in the calling process, and may use R."""
+
+    @abstractmethod
+    def in_words(self, setup: Setup) -> str:
+        """What was run, for the methods section of a paper."""
+
+    def check(self, setup: Setup) -> None:  # noqa: B027
+        """Refuse what the method cannot do."""
+
+    def network(self, setup: Setup) -> Specification | None:
+        """The network that it trains, unless that is the default panel."""
+        return setup.chosen
+
+    def warnings(self, study: Study, questions: list[Question]) -> list[str]:
+        """Where its assumptions look broken."""
+        return []

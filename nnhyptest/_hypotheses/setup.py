@@ -1,0 +1,84 @@
+"""A design with the user's settings, and what the tests need of them, worked out on first use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from .._additive import choose_backend
+from .._additive.model import Backend
+from .._base.errors import StorageError
+from .._base.threads import single_threaded
+from .._design import Design
+from .._engines import Engines
+from .._engines.specification import Specification, TorchNetwork
+from .._null.study import Steps, Study
+from .learner import PAPER_CANDIDATES, Learner, tuned
+
+_T = TypeVar("_T")
+
+
+class on_first_use(Generic[_T]):
+    """A cached property that is worked out on one thread, so that its rounding never varies.
+
+    It can be assigned, which is how a saved result brings what it was saved with.
+    """
+
+    def __init__(self, function: Callable[[Any], _T]) -> None:
+        self.function, self.name = function, function.__name__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> _T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        if self.name not in vars(instance):
+            with single_threaded():
+                self.__set__(instance, self.function(instance))
+        return vars(instance)[self.name]
+
+    def __set__(self, instance: Any, value: _T) -> None:
+        vars(instance)[self.name] = value
+
+
+@dataclass(eq=False)
+class Setup:
+    design: Design
+    network: Specification | None
+    gam: str
+    gam_description: str
+    engines: Engines
+    seed: int
+    steps: Steps = field(default_factory=Steps)
+
+    @on_first_use
+    def backend(self) -> Backend:
+        return choose_backend(self.gam)
+
+    @on_first_use
+    def study(self) -> Study:
+        return Study.of(self.design, self.backend, self.engines, self.seed, self.steps)
+
+    @on_first_use
+    def chosen(self) -> Specification | None:
+        """The user's network, tuned."""
+        return self.network and tuned(self.study, self.network)
+
+    @on_first_use
+    def learner(self) -> Learner | None:
+        if isinstance(self.chosen, TorchNetwork) and self.chosen.factory is None:
+            raise StorageError(
+                "A torch module of your own is not saved with a result, so this one cannot run "
+                "further tests. Fit again, with the same network and seed."
+            )
+        if self.chosen is None:
+            return None
+        return Learner.of(self.design, self.chosen, self.engines, self.seed)
+
+    @on_first_use
+    def paper_network(self) -> Specification:
+        return self.chosen or tuned(self.study, PAPER_CANDIDATES)
+
+    @on_first_use
+    def paper_learner(self) -> Learner:
+        return self.learner or Learner.of(self.design, self.paper_network, self.engines, self.seed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "backend"}

@@ -1,0 +1,55 @@
+"""The default test, step by step. The numbers are those of docs/method.md."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._base.seeds import Key
+from ..._null.resampling import draw
+from ..._null.study import Study
+from ..curves import Statistics, mean_square
+from ..learner import Learner
+from ..nulls import FittedNull, fit_null
+from ..question import Question
+from .combination import PILOT, SHARES, Combination
+from .panel import Panel
+
+
+def prepare(question: Question, learner: Learner | None, study: Study) -> "WildTrial":
+    null = fit_null(study, question)  # 1. Fit the null.
+    shares = SHARES[question.hypothesis]
+    wanted = tuple(name for name in shares if name not in study.steps.statistics_left_out)
+    panel = Panel(question.positions, null, learner, wanted)
+    trial = WildTrial(null, panel, question.key(study.key))
+    width = study.engines.of(learner and learner.network).width
+    blocks = (range(first, first + width) for first in range(-PILOT // width * width, 0, width))
+    pilot = map(trial.learning(study), blocks)
+    return replace(trial, combination=Combination.of(pilot, {n: shares[n] for n in wanted}))
+
+
+@dataclass(frozen=True)
+class WildTrial:
+    null: FittedNull
+    panel: Panel
+    key: Key
+    combination: Combination | None = None
+
+    def learning(self, study: Study) -> Callable[[range], Statistics]:
+        null, learn = self.null, self.panel.learning(study, self.key)
+
+        def statistics(replicates: range) -> Statistics:
+            residuals = draw(self.key, replicates, null.law.draw, null.observed)  # 2. Draw.
+            if study.steps.projects:
+                residuals = null.projection(study.basis.matrix, residuals)  # 3. Project.
+            size = np.sqrt(mean_square(residuals))[:, None]
+            return learn(residuals / np.where(size > 0, size, 1))  # 4. Learn.
+
+        return statistics
+
+    def sampler(self, study: Study) -> Callable[[range], Array]:
+        """5. Take the statistic. The last step, counting, is `Resampled`'s."""
+        statistics, combination = self.learning(study), self.combination
+        assert combination
+        return lambda replicates: combination(statistics(replicates))

@@ -1,0 +1,159 @@
+"""What learns the residuals in the default test, and the statistics of what it has learnt.
+
+No one learner has power everywhere. Least squares fits a line and a hyperbola. A *curve network*
+sees the tested input alone, and finds other curves. Two *interaction networks* see all inputs: SiLU
+units find products of two, and tanh units those of three, which SiLU units miss at any strength.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._base.bases import orthonormal
+from ..._base.seeds import Key
+from ..._design import Term
+from ..._engines.network import Inputs, Network, Task
+from ..._null.cross_fit import schedule
+from ..._null.soft_clip import soft_clipped
+from ..._null.study import Study
+from ..curves import Axis, Statistics, dependence, summed
+from ..derivatives import changes
+from ..learner import Learner
+from ..nulls import FittedNull
+from .interaction_networks import SILU, TANH, InteractionNetwork
+
+Member = Callable[[Array], Statistics]  # of ``(replicates, rows)``
+
+CURVE_UNITS, CURVE_SLOPE, CURVE_SPAN = 12, 2.0, 1.9
+CURVE_TRAINING = {"rate": 0.02, "decay": 0.82, "l2": 2e-3}
+CURVE_EPOCHS, INTERACTION_EPOCHS = 15, 12
+DERIVATIVES_AT_ONCE = 8  # columns; bounds the memory that a factor takes
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A user's `learner` takes the place of all its members."""
+
+    terms: tuple[int, ...]  # positions
+    null: FittedNull
+    learner: Learner | None
+    wanted: tuple[str, ...]  # statistics
+
+    @cached_property
+    def weights(self) -> Array:
+        """Of the rows, with a mean of 1."""
+        return self.null.projection.weights / self.null.projection.weights.mean()
+
+    def learning(self, study: Study, key: Key) -> Member:
+        members = self._members(study, key)
+
+        def statistics(residuals: Array) -> Statistics:
+            # Working residuals: least squares on these is one scoring step on the link scale.
+            targets = (residuals / self.weights).astype(np.float32)
+            with np.errstate(all="ignore"):  # a network may have diverged
+                return summed(member(targets) for member in members)
+
+        return statistics
+
+    def _members(self, study: Study, key: Key) -> list[Member]:
+        terms = [study.design.terms[position] for position in self.terms]
+        if self.learner:
+            return [self._users(study, self.learner, terms)]
+        members = []
+        if "hyperbola" in self.wanted:
+            members += [self._least_squares(study, term) for term in terms]
+        if "other_curves" in self.wanted:
+            members += [self._curve(study, t, key.child("sharp")) for t in terms if t.can_curve]
+        if "products" in self.wanted and len(self.null.others):
+            tanh = self._interaction(study, TANH, key.child("tanh"))
+            members.append(self._interaction(study, SILU, key.child("silu")))
+            members.append(lambda targets: {"three_way": tanh(targets)["two_way"]})
+        return members
+
+    def _axis(self, study: Study, term: Term) -> Axis:
+        """Where the line is the null, it is that in the term itself, however far its values lie."""
+        clipped = study.clipped_axis(term)[:, 0].astype(float)
+        x = term.standardised if self.null.enter == "linearly" else clipped
+        return Axis(x, clipped, self.weights)
+
+    def _least_squares(self, study: Study, term: Term) -> Member:
+        """The line and the hyperbola, or a factor's levels."""
+        if term.can_curve:
+            return self._axis(study, term).simple_shape
+        root = np.sqrt(self.weights)[:, None]
+        columns = study.design.inputs[:, list(term.columns)]
+        levels = orthonormal((columns - np.average(columns, 0, self.weights)) * root) * root
+        return lambda targets: {"line": ((targets @ levels / len(root)) ** 2).sum(axis=1)}
+
+    def _curve(self, study: Study, term: Term, key: Key) -> Member:
+        """Its units learn what line and hyperbola leave."""
+        axis = self._axis(study, term)
+        network = Network.zeros((1, CURVE_UNITS), "tanh")
+        hidden = network.split(network.start)[0]
+        hidden[:, 0] = CURVE_SLOPE
+        hidden[:, 1] = CURVE_SLOPE * np.linspace(CURVE_SPAN, -CURVE_SPAN, CURVE_UNITS)
+        plan = schedule(len(axis.x), CURVE_EPOCHS, key=key, **CURVE_TRAINING)
+        learner = Learner(network, plan, study.engines, is_additive=True)
+        inputs = Inputs(axis.clipped[:, None].astype("f4"))
+
+        def member(targets: Array) -> Statistics:
+            task = Task(inputs, axis.remainder(targets), weights=self.weights)
+            curve = learner.evaluate(learner.train(task), inputs)[0]
+            return {"other_curves": axis.shape(curve.astype(float))["other_curves"]}
+
+        return member
+
+    def _interaction(self, study: Study, kind: InteractionNetwork, key: Key) -> Member:
+        """It sees the tested inputs less their fit by the others, so that an interaction among the
+        others cannot pass for one with them."""
+        own = self.null.unexplained.T / np.maximum(self.null.unexplained.std(axis=1), 1e-6)
+        varies = own.std(axis=0) > 0.5
+        own[:, varies] = soft_clipped(own[:, varies])
+        others, n_own = study.clipped[:, self.null.others], own.shape[1]
+        inputs = Inputs(np.hstack([own, others], dtype=np.float32))
+        plan = schedule(len(own), INTERACTION_EPOCHS, key=key, **kind.training)
+        network = kind.network(n_own, others.shape[1])
+        learner = Learner(network, plan, study.engines, is_additive=False)
+        others = others.astype(float)
+        axes = [Axis(x, x, self.weights) for x in own.T]
+
+        def member(targets: Array) -> Statistics:
+            trained = learner.train(Task(inputs, targets, weights=self.weights))
+            parts = []
+            for first in range(0, n_own, DERIVATIVES_AT_ONCE):
+                columns = tuple(range(n_own))[first : first + DERIVATIVES_AT_ONCE]
+                d = np.moveaxis(learner.evaluate(trained, inputs, columns)[1], 2, 0)
+                for column, own_d in zip(columns, d, strict=True):
+                    parts.append(dependence(axes[column].about_smooth(own_d.astype(float)), others))
+            return summed(parts)
+
+        return member
+
+    def _users(self, study: Study, learner: Learner, terms: list[Term]) -> Member:
+        design = study.design
+        inputs, others = Inputs(design.inputs), study.clipped[:, self.null.others].astype(float)
+        axes = {
+            t.position: Axis(t.standardised, self._axis(study, t).clipped, self.weights)
+            for t in terms
+            if t.can_curve
+        }
+
+        def of_term(term: Term, d: Array) -> Statistics:
+            if term.can_curve:
+                axis = axes[term.position]
+                shape, varying = axis.shape(axis.integral(d)), axis.about_smooth(d)
+            else:
+                shape, varying = {"line": d.mean(axis=1) ** 2}, d - d.mean(axis=1, keepdims=True)
+            if learner.is_additive or not others.size:
+                return shape
+            return shape | dependence(varying, others)
+
+        def member(targets: Array) -> Statistics:
+            trained = learner.train(Task(inputs, targets, weights=self.weights))
+            each = ((t, d) for t in terms for d in changes(design, learner, trained, inputs, t))
+            return summed(of_term(term, d) for term, d in each)
+
+        return member

@@ -1,0 +1,1 @@
+"""The response under a null hypothesis: its mean, fitted in stages, and the noise around it."""

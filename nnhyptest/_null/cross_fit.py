@@ -1,0 +1,107 @@
+"""A network trained once for each fold, so that every row has a prediction that never saw it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._additive.reml import LEVERAGE_CAP, AdditiveFit
+from .._base.arrays import Array
+from .._base.seeds import Key
+from .._design import Response
+from .._engines import Engines
+from .._engines.network import Inputs, Network, Schedule, Task
+from .noise import N_FOLDS, Units
+
+EPOCHS, RATE, DECAY = 100, 0.03, 0.97
+BLEND_WEIGHTS = np.linspace(0, 1, 41)
+REFERENCE_ROWS = 500  # at which the settings here and in the panel were calibrated
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A network's layers, and the candidates for its L2."""
+
+    hidden: tuple[int, ...]
+    activation: str
+    l2: tuple[float, ...]
+
+
+def schedule(n_rows: int, epochs: int, rate: float, decay: float, l2: float, key: Key) -> Schedule:
+    """Adam's settings for `n_rows`, from those for `REFERENCE_ROWS`.
+
+    Few rows get smaller batches, to keep the number of steps. Many rows get larger batches and
+    fewer epochs, with the same total decay, and less L2, as a fixed prior would give them.
+    """
+    size = n_rows / REFERENCE_ROWS
+    batch = 4 * max(1, round(8 * min(size, size**0.5)))
+    fewer = max(1, round(epochs / max(1, size) ** 0.3))
+    return Schedule("adam", fewer, rate, decay ** (epochs / fewer), l2 / max(1, size), batch, key)
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """A network for each fold, on top of that fold's linear fit. All is on the link scale."""
+
+    network: Network
+    weights: Array  # (folds, weights)
+    scale: float  # of the networks' output
+    linear: Array  # (folds, columns), the linear fits' coefficients
+    fitted: Array  # the mean of the folds' predictions
+    candidates: Array  # (L2s, rows), the same for each L2
+    held_out: Array
+    linear_held_out: Array
+
+
+def cross_fit(
+    shape: Shape,
+    inputs: Array,
+    mask: Array | None,
+    response: Response,
+    lines: AdditiveFit,
+    units: Units,
+    engines: Engines,
+    key: Key,
+) -> CrossFit:
+    """Train on each fold's complement, with the L2 that does best out of fold.
+
+    Starting from the fit `lines` spends the network on what a line cannot do, however steep it is.
+    `mask` says which unit sees which input.
+    """
+    y, family, folds = response.y, response.family, units.folds
+    linear = lines.without_folds(folds)
+    base = near(linear @ lines.matrix.T + response.offset, lines)
+    loss, targets, offset, scale = family.training(y, base)
+    task = Task(Inputs(inputs), targets, loss, units.training_weights, offset)
+    sizes, masks = (inputs.shape[1], *shape.hidden), None if mask is None else [mask]
+    network = Network.drawn(sizes, shape.activation, key.child("start"), masks=masks, skip=True)
+    engine, n_l2 = engines.of(network), len(shape.l2)
+    targets, weights, offset = (np.tile(values, (n_l2, 1)) for values in task.by_row())
+    l2 = np.repeat(shape.l2, N_FOLDS)
+    trained = engine.train(
+        network,
+        schedule(len(y), EPOCHS, RATE, DECAY, 1.0, key.child("shuffles")),
+        Task(task.inputs, targets, loss, weights, offset, l2_scale=l2),
+    )
+    trained[~np.isfinite(trained).all(axis=1)] = 0  # leaves that fold its linear fit
+    output = engine.evaluate(network, trained, task.inputs)[0].reshape(n_l2, N_FOLDS, -1)
+    predictions = base + scale * output
+    rows = np.arange(len(y))
+    held_out = predictions[:, folds, rows]
+    best = int(family.deviance(y, held_out).argmin())
+    chosen = trained.reshape(n_l2, N_FOLDS, -1)[best]
+    fits = predictions.mean(axis=1)
+    out_of_fold = held_out[best], base[folds, rows]
+    return CrossFit(network, chosen, scale, linear, fits[best], fits, *out_of_fold)
+
+
+def best_weight(response: Response, start: Array, step: Array) -> float:
+    """The ``w`` from 0 to 1 at which ``start + w * step`` has the least deviance."""
+    losses = [response.deviance(start + w * step) for w in BLEND_WEIGHTS]
+    return float(BLEND_WEIGHTS[np.argmin(losses)])
+
+
+def near(held_out: Array, fit: AdditiveFit) -> Array:
+    """Keep an extrapolation to a far row from swamping every other row's error."""
+    typical = np.sqrt(fit.weights @ fit.residuals**2 / fit.weights.sum())
+    reach = np.maximum(np.abs(fit.residuals) * LEVERAGE_CAP / (1 - LEVERAGE_CAP), 3 * typical)
+    return np.clip(held_out, fit.eta - reach, fit.eta + reach)

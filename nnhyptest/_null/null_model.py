@@ -1,0 +1,109 @@
+"""What a null lets the mean depend on, and the fit that its stages pass from one to the next."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from .._additive.basis import Basis
+from .._additive.model import Effect
+from .._additive.reml import AdditiveFit
+from .._base.arrays import Array
+from .._base.seeds import Key
+from .._design import Response
+from .._engines import Engines
+from .cross_fit import CrossFit
+from .noise import Units
+
+Entry = Literal["not at all", "linearly", "additively"]
+MOST_SEEN = 32  # other inputs that a network sees; the additive model has them all
+
+
+@dataclass(frozen=True)
+class Null:
+    """The mean is any function of the other terms, plus the tested ones as they may `enter`.
+
+    `effects` are those of the additive model that it starts from. The first `n_own` of the
+    networks' `inputs` are the tested terms'.
+    """
+
+    enter: Entry
+    effects: list[Effect]
+    inputs: Array
+    n_own: int
+
+    @property
+    def others(self) -> Array:
+        return self.inputs[:, self.n_own :]
+
+    @property
+    def n_curved(self) -> int:
+        """The tested inputs in which the mean may curve."""
+        return self.n_own if self.enter == "additively" else 0
+
+    def narrowed(self, gam: AdditiveFit) -> "Null":
+        seen = most_relevant(self.others, gam.eta, gam.residuals * gam.weights)
+        return replace(self, inputs=self.inputs[:, np.r_[: self.n_own, self.n_own + seen]])
+
+
+def most_relevant(inputs: Array, fitted: Array, residuals: Array) -> Array:
+    """At most `MOST_SEEN` columns, for a network to see: among more it would find nothing.
+
+    Half go with the fit. Half go with the residuals' size, as both factors of a product do.
+    """
+    if inputs.shape[1] <= MOST_SEEN:
+        return np.arange(inputs.shape[1])
+    ranks = []
+    for columns, values in ((inputs, fitted), (abs(inputs), abs(residuals))):
+        strength = abs((values - values.mean()) @ columns) / (columns.std(axis=0) + 1e-6)
+        ranks.append(np.argsort(np.argsort(-strength, kind="stable")))
+    return np.sort(np.argsort(np.minimum(*ranks), kind="stable")[:MOST_SEEN])
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One response to be fitted under one null. `basis` has the columns of the null's effects."""
+
+    null: Null
+    response: Response
+    basis: Basis
+    units: Units
+    engines: Engines
+    key: Key
+
+
+@dataclass(frozen=True)
+class NullFit:
+    """The fit so far, on the link scale."""
+
+    fitted: Array
+    held_out: Array
+    gam: AdditiveFit  # the additive model, with the `selected` columns
+    plain_held_out: Array  # of the additive model without them
+    selected: Basis | None = None
+    network: CrossFit | None = None
+    undersmoothed: tuple[Array, ...] = ()  # in-sample fits with less bias and more noise
+
+    def gain(self, response: Response) -> float:
+        """On the plain additive model, out of fold, as a number of rows' deviance."""
+        before, after = response.deviance(self.plain_held_out), response.deviance(self.held_out)
+        return float((before - after) * len(response.y) / max(after, np.finfo(float).tiny ** 0.5))
+
+
+@dataclass(frozen=True)
+class Stage:
+    improve: Callable[[Problem, NullFit], NullFit]
+    trains_networks: bool
+
+
+def fit_in_stages(problem: Problem, stages: Iterable[Stage]) -> NullFit:
+    gam = problem.basis.fit(problem.response)
+    problem, held_out = (
+        replace(problem, null=problem.null.narrowed(gam)),
+        problem.units.held_out(gam),
+    )
+    fit = NullFit(gam.eta, held_out, gam, held_out)
+    for stage in stages:
+        fit = stage.improve(problem, fit)
+    return fit

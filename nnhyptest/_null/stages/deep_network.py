@@ -1,0 +1,46 @@
+"""Where the mean proves not to be additive, a deeper network on the few inputs that curve joins."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._engines.network import Inputs
+from ..cross_fit import REFERENCE_ROWS, CrossFit, Shape, cross_fit
+from ..null_model import NullFit, Problem, Stage
+from . import shallow_network
+
+DEEP = Shape((24, 12), "tanh", (2e-4, 1e-3, 4e-3))
+NOT_ADDITIVE = 2  # a `gain` above this; where the mean is additive, it is 0 nine times in ten
+# The network sees the inputs whose derivatives vary at least this share of the most.
+CURVING, MOST_CURVING = 0.15, 8
+CLOSEST = 0.5  # an in-sample fit that leaves less than this of the deviance has learnt the noise
+
+
+def improve(problem: Problem, fit: NullFit) -> NullFit:
+    response, shallow = problem.response, fit.network
+    if not shallow or fit.gain(response) <= NOT_ADDITIVE or not problem.null.others.size:
+        return fit
+    # What a product leaves of a kink or a ridge is harder to learn than the whole.
+    if fit.selected:
+        shallow = shallow_network.trained(problem, None)
+    lines, key = problem.basis.unpenalised().fit(response), problem.key.child("deep")
+    inputs = _curving(problem, shallow)
+    deep = cross_fit(DEEP, inputs, None, response, lines, problem.units, problem.engines, key)
+    least = CLOSEST * response.deviance(fit.held_out)
+    undersmoothed = tuple(eta for eta in deep.candidates if response.deviance(eta) > least)
+    return replace(shallow_network.blended(problem, fit, deep, None), undersmoothed=undersmoothed)
+
+
+def _curving(problem: Problem, fit: CrossFit) -> Array:
+    """The other inputs in which this network is not linear."""
+    null = problem.null
+    others = tuple(range(null.n_own, null.inputs.shape[1]))
+    some = Inputs(null.inputs[:: -(-len(null.inputs) // (4 * REFERENCE_ROWS))])
+    d = problem.engines.of(fit.network).evaluate(fit.network, fit.weights, some, others)[1]
+    variances = d.mean(axis=0).var(axis=0)
+    kept = np.argsort(-variances, kind="stable")[:MOST_CURVING]
+    return null.inputs[:, null.n_own + np.sort(kept[variances[kept] >= CURVING * variances.max()])]
+
+
+DEEP_NETWORK = Stage(improve, trains_networks=True)

@@ -1,0 +1,108 @@
+"""Columns for what a null GAM has plainly missed: a product of two inputs, a step, or fine detail.
+
+A network needs many rows to learn any of these. What the null model misses of both the response and
+the tested input passes for an effect, so a needless column costs far less than a missing one.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from ..._additive.basis import Basis
+from ..._additive.reml import AdditiveFit
+from ..._base.arrays import Array
+from ..._base.bases import hats
+from ..null_model import NullFit, Problem, Stage
+
+Candidate = tuple[float, Array]  # a Bonferroni p-value, and the columns
+
+ALPHA = 0.1  # bounds the chance, in each round, of adding to a GAM that is right
+MOST_ROUNDS = 6
+ROWS_PER_COLUMN = 8
+SHORTLIST = 30  # products that get an exact score test
+THRESHOLDS = 128  # at which an input may step
+DISTINCT_THRESHOLDS = 32  # their number, were they independent
+MOST_KNOTS, FEWEST_KNOTS = 32, 12
+
+
+def improve(problem: Problem, fit: NullFit) -> NullFit:
+    null, gam, selected = problem.null, fit.gam, None
+    inputs = null.inputs[:, null.n_own - null.n_curved :]
+    for _ in range(MOST_ROUNDS):
+        if not (more := _one_more(gam, inputs, null.n_curved, selected)):
+            break
+        gam, selected = problem.basis.plus(more).fit(problem.response), more
+    if not selected:
+        return fit
+    held_out = problem.units.held_out(gam)
+    return replace(fit, fitted=gam.eta, held_out=held_out, gam=gam, selected=selected)
+
+
+def _one_more(gam: AdditiveFit, inputs: Array, n_alone: int, done: Basis | None) -> Basis | None:
+    """`done` with the columns whose score test is strongest, or `None` if none is strong.
+
+    The `inputs` are clipped. The first `n_alone` of them are part of no product.
+    """
+    n_rows, weighted = len(inputs), gam.weights * gam.residuals
+    df = n_rows - len(gam.penalty) + gam.penalty @ np.diag(gam.inverse)
+    variance = weighted @ gam.residuals / max(df, 1)
+    room = min(n_rows // ROWS_PER_COLUMN - (len(done.penalty) if done else 0), int(df) // 4)
+    if not variance > 0 or room < 1 or not inputs.size:
+        return None
+    scores, places = weighted / np.sqrt(variance), _places(inputs.T)
+    found = [_step(gam, places, scores)]
+    if n_alone < inputs.shape[1]:
+        found.append(_product(gam, inputs[:, n_alone:].astype(float), scores))
+    if (knots := min(MOST_KNOTS, room)) >= FEWEST_KNOTS:
+        found.append(_detail(gam, places, scores, knots))
+    pvalue, columns = min(found, key=lambda candidate: candidate[0])
+    if pvalue * len(found) > ALPHA:
+        return None
+    # Detail has a ridge penalty of its own. Blocks below 0 are no part of the study's basis.
+    width = columns.shape[1]
+    penalty, block = np.full(width, float(width > 1)), done.block[-1] - 1 if done else -1
+    new = Basis(columns - columns.mean(axis=0), penalty, np.full(width, block), {})
+    return done.plus(new) if done else new
+
+
+def _places(inputs: Array) -> Array:
+    """In [0, 1), halfway between rank and value: the GAM's knots are sparse in the tails."""
+    low, span = inputs.min(axis=1, keepdims=True), np.ptp(inputs, axis=1, keepdims=True)
+    return 0.4999 * (special.expit(1.7 * inputs) + (inputs - low) / span)
+
+
+def _best(gam: AdditiveFit, columns: Array, scores: Array, n_tried: int) -> Candidate:
+    cross, size = gam.matrix.T @ (columns * gam.weights[:, None]), gam.weights @ columns**2
+    left = size - np.einsum("ij,ij->j", cross, gam.inverse @ cross)
+    chi_square = (scores @ columns) ** 2 / np.where(left > 1e-4 * size, left, np.inf)
+    return n_tried * special.chdtrc(1, chi_square.max()), columns[:, [chi_square.argmax()]]
+
+
+def _product(gam: AdditiveFit, inputs: Array, scores: Array) -> Candidate:
+    """A square counts as a product."""
+    pairs = np.transpose(np.triu_indices(inputs.shape[1]))
+    rough = ((inputs.T * scores) @ inputs) ** 2 / ((inputs.T**2 * gam.weights) @ inputs**2 + 1e-9)
+    first, second = pairs[np.argsort(-rough[*pairs.T], kind="stable")[:SHORTLIST]].T
+    return _best(gam, inputs[:, first] * inputs[:, second], scores, len(pairs))
+
+
+def _step(gam: AdditiveFit, places: Array, scores: Array) -> Candidate:
+    """Each input offers the threshold at which the residuals' running sum is furthest from 0."""
+    each = (places * THRESHOLDS).astype(np.intp)
+    steps = [bins <= np.abs(np.bincount(bins, scores).cumsum()).argmax() for bins in each]
+    return _best(gam, np.array(steps, float).T, scores, len(places) * DISTINCT_THRESHOLDS)
+
+
+def _detail(gam: AdditiveFit, places: Array, scores: Array, knots: int) -> Candidate:
+    """A fine basis for the input in whose bins the residuals differ most."""
+    pvalues = []
+    for bins in (places * knots).astype(np.intp):
+        sums, sizes = np.bincount(bins, scores), np.bincount(bins, gam.weights)
+        filled = sizes > 0
+        chi_square = (sums[filled] ** 2 / sizes[filled]).sum()
+        pvalues.append(special.chdtrc(max(1, filled.sum() - 1), chi_square))
+    return len(places) * min(pvalues), hats(places[np.argmin(pvalues)], knots)
+
+
+FORWARD_SELECTION = Stage(improve, trains_networks=False)

@@ -1,0 +1,52 @@
+"""A network of one hidden layer, on top of the linear fit, joins the additive model in a blend."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._additive.basis import Basis
+from ..cross_fit import CrossFit, Shape, best_weight, cross_fit
+from ..null_model import NullFit, Problem, Stage
+
+SHALLOW = Shape((32,), "silu", (5e-4, 2e-3, 8e-3))
+OWN_UNITS = 8  # that see only the tested term, where it enters additively
+
+
+def improve(problem: Problem, fit: NullFit) -> NullFit:
+    if not problem.null.n_curved + problem.null.others.shape[1]:
+        return fit
+    network = trained(problem, fit.selected and fit.selected.unpenalised())
+    return replace(blended(problem, fit, network, fit.selected), network=network)
+
+
+def trained(problem: Problem, selected: Basis | None) -> CrossFit:
+    """No unit sees both a tested input and another. The skip connection sees all."""
+    null = problem.null
+    is_own = np.arange(null.inputs.shape[1]) < null.n_own
+    mask = np.tile(~is_own, (SHALLOW.hidden[0], 1))
+    if null.n_curved:
+        mask[:OWN_UNITS] = is_own
+    lines = problem.basis.unpenalised().plus(selected).fit(problem.response)
+    return cross_fit(
+        SHALLOW,
+        null.inputs,
+        mask,
+        problem.response,
+        lines,
+        problem.units,
+        problem.engines,
+        problem.key,
+    )
+
+
+def blended(problem: Problem, fit: NullFit, network: CrossFit, selected: Basis | None) -> NullFit:
+    """A second GAM fits what the network leaves. Their sum gets the best weight out of fold."""
+    second = problem.basis.plus(selected).fit(replace(problem.response, offset=network.held_out))
+    to_network = problem.units.held_out(second) - fit.held_out
+    weight = best_weight(problem.response, fit.held_out, to_network)
+    in_sample = network.fitted + second.eta - network.held_out
+    fitted = fit.fitted + weight * (in_sample - fit.fitted)
+    return replace(fit, fitted=fitted, held_out=fit.held_out + weight * to_network)
+
+
+SHALLOW_NETWORK = Stage(improve, trains_networks=True)

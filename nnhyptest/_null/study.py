@@ -1,0 +1,146 @@
+"""All that a test needs, as arrays: this is what a worker is sent, once, and it needs no R."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._additive.basis import Basis, build_basis
+from .._additive.model import Backend, Effect, own_effects, working_model
+from .._base.arrays import Array
+from .._base.seeds import Key
+from .._design import Design, Response, Term
+from .._engines import Engines
+from .noise import LAWS, LawMaker, Units
+from .null_model import Entry, Null, NullFit, Problem, Stage, fit_in_stages
+from .soft_clip import SoftClip, soft_clipped
+from .stages import STAGES
+
+FITTING_BYTES = 2**29
+MOST_PREDICTED = 8  # tested inputs that each get networks of their own
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The steps of the default test. Tests and benchmarks take one out, to see what it adds."""
+
+    stages: tuple[Stage, ...] = STAGES
+    laws: tuple[LawMaker, ...] = LAWS
+    projects: bool = True
+    statistics_left_out: frozenset[str] = frozenset()
+
+
+class GivenOthers(NamedTuple):
+    """Soft-clipped inputs and their fits by the other terms, each ``(inputs, rows)``."""
+
+    inputs: Array
+    fitted: Array
+    held_out: Array
+    undersmoothed: Array  # (any number, rows), as in `NullFit`
+
+    @property
+    def explained(self) -> float:
+        """The out-of-fold R-squared."""
+        return float(1 - ((self.inputs - self.held_out) ** 2).mean() / self.inputs.var(1).mean())
+
+
+@dataclass(eq=False)
+class Study:
+    design: Design
+    basis: Basis
+    effects: tuple[Effect, ...]  # of the working model
+    engines: Engines
+    seed: int
+    steps: Steps
+    # What tests, slopes and diagnostics share. Each value is a function of its key alone.
+    shared: dict[Key, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(
+        cls, design: Design, backend: Backend, engines: Engines, seed: int, steps: Steps
+    ) -> "Study":
+        model = working_model(design)
+        spare = [effect for term in design.terms for effect in own_effects(design, term)]
+        basis = build_basis(model.keeping([*model.effects, *spare]), backend.spline)
+        return cls(design, basis, model.effects, engines, seed, steps)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.seed)
+
+    @cached_property
+    def response(self) -> Response:
+        """As the tests see it, so that no p-value depends on how it was labelled."""
+        return self.design.response.oriented()
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.design, self.seed)
+
+    @cached_property
+    def soft_clip(self) -> SoftClip:
+        return SoftClip.of(self.design.inputs)
+
+    @cached_property
+    def clipped(self) -> Array:
+        return self.soft_clip(self.design.inputs)
+
+    def clipped_axis(self, term: Term) -> Array:
+        """``(rows, columns)``: the term as one input, or as a factor's indicators."""
+        if len(term.covariates) == 1:
+            return self.clipped[:, list(term.columns)]
+        return soft_clipped(term.standardised[:, None])
+
+    def other_effects(self, terms: tuple[Term, ...]) -> list[Effect]:
+        tested = {term.position for term in terms}
+        return [effect for effect in self.effects if not effect.terms & tested]
+
+    def null(self, terms: tuple[Term, ...], enter: Entry) -> Null:
+        effects = self.other_effects(terms)
+        others = self.clipped[:, self.design.other_columns(terms)]
+        if enter == "not at all":
+            return Null(enter, effects, others, 0)
+        if enter == "linearly":
+            own = [t.standardised[:, None] if t.can_curve else self.clipped_axis(t) for t in terms]
+            effects += [own_effects(self.design, term)[0] for term in terms]
+        else:
+            own = [self.clipped_axis(term) for term in terms]
+            # A group's terms may interact with each other.
+            tested = {term.position for term in terms}
+            effects += [e for e in self.effects if len(e.terms) > 1 and e.terms <= tested]
+            effects += [effect for term in terms for effect in own_effects(self.design, term)]
+        inputs = np.hstack([*own, others], dtype=np.float32)
+        return Null(enter, effects, inputs, inputs.shape[1] - others.shape[1])
+
+    def fit_null(
+        self, null: Null, response: Response, key: Key, stages: Iterable[Stage] | None = None
+    ) -> NullFit:
+        basis = self.basis.of(null.effects)
+        problem = Problem(null, response, basis, self.units, self.engines, key)
+        return fit_in_stages(problem, self.steps.stages if stages is None else stages)
+
+    def given_others(self, terms: tuple[Term, ...]) -> GivenOthers:
+        key = self.key.child("given others", *(term.position for term in terms))
+        if key not in self.shared:
+            inputs = np.hstack([self.clipped_axis(term) for term in terms]).T.astype(float)
+            null, few = self.null(terms, "not at all"), len(inputs) <= MOST_PREDICTED
+            stages = [stage for stage in self.steps.stages if few or not stage.trains_networks]
+            fits = (self.fit_null(null, Response.gaussian(x), key, stages) for x in inputs)
+            fitted, held_out, more = zip(
+                *((fit.fitted, fit.held_out, fit.undersmoothed) for fit in fits), strict=True
+            )
+            undersmoothed = np.reshape(sum(more, ()), (-1, inputs.shape[1]))
+            self.shared[key] = GivenOthers(
+                inputs, np.array(fitted), np.array(held_out), undersmoothed
+            )
+        return self.shared[key]
+
+    @property
+    def fits_at_once(self) -> int:
+        """How many null models one process may fit side by side. Each copies the basis."""
+        return max(2, FITTING_BYTES // (4 * self.basis.matrix.nbytes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "shared": {}}

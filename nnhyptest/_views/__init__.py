@@ -1,0 +1,1 @@
+"""The summary and the plots. They format what they are given, and compute nothing."""

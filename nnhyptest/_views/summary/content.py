@@ -1,0 +1,257 @@
+"""What a summary says, before any layout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..._base.text import counted
+from ..._design import Design, Term
+from ..._engines.specification import TorchNetwork
+from ..._estimates.analysis import Analysis
+from ..._hypotheses import METHODS, Question
+from ..._hypotheses.findings import Findings
+from ..._hypotheses.multiplicity import ADJUSTMENTS
+from . import numbers
+
+HEADINGS = {"association": "Pr(assoc)", "nonlinearity": "Pr(nonlin)", "interaction": "Pr(inter)"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`codes` are significance codes, to stand after the cells."""
+
+    heading: str
+    cells: list[str]
+    group: str = ""
+    codes: list[str] | None = None
+    is_text: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    names: list[str]
+    columns: list[Column]
+    legend: tuple[str, ...] = ()  # paragraphs
+
+
+@dataclass(frozen=True)
+class Content:
+    call: str
+    tables: list[Table]
+    facts: list[str]
+    notes: list[str]
+    warnings: list[str]
+
+
+def verdict(pvalues: dict[str, float], alpha: float, can_interact: bool) -> str:
+    """In the order of the paper's section 2.3: nonlinearity first, and then association.
+
+    A null that was not rejected is never said to hold.
+    """
+    found = {hypothesis for hypothesis, pvalue in pvalues.items() if pvalue <= alpha}
+    if "interaction" in found:
+        return "interacting"
+    if "nonlinearity" in found:
+        # An interaction also breaks the null of linearity.
+        told_apart = "interaction" in pvalues or not can_interact
+        return "nonlinear" if told_apart else "nonlinear or interacting"
+    if "association" in found:
+        return "assoc., no curve found" if "nonlinearity" in pvalues else "associated"
+    if "association" in pvalues:
+        return "no association found"
+    return "no curve found" if "nonlinearity" in pvalues else "no interaction found"
+
+
+def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
+    design = analysis.design
+    at_floor = [outcome.is_at_floor for outcome in findings.outcomes]
+    table = findings.table().assign(is_at_floor=at_floor).set_index(["hypothesis", "term"])
+    subjects = {question.label: question for question in findings.questions}
+    if all(_is_term(design, question) for question in subjects.values()):
+        subjects = dict(sorted(subjects.items(), key=lambda item: item[1].positions))
+    verdicts = {
+        label: verdict(
+            table.xs(label, level="term")["pvalue"].to_dict(),
+            alpha,
+            can_interact=len(design.terms) > 1,
+        )
+        for label in subjects
+    }
+    notes = list(design.notes)
+    for label, question in subjects.items():
+        first, *more = (design.covariates[f] for t in question.terms(design) for f in t.covariates)
+        if verdicts[label].startswith("nonlinear") and first.written.wrapper == "lin" and not more:
+            notes.append(f"{first.name!r} is in lin(), but looks nonlinear: use s({first.name}).")
+    warnings = [*design.warnings, *findings.warnings, *analysis.comparison.warnings]
+    tables = [
+        _residuals(analysis),
+        _tests(analysis, table, subjects, verdicts, alpha),
+        *_adjusted(table, list(subjects), findings.settings.adjust),
+        *_beside_classical(analysis, table, subjects),
+    ]
+    facts = _facts(analysis, findings)
+    return Content(_call(design), tables, facts, notes, list(dict.fromkeys(warnings)))
+
+
+def _is_term(design: Design, question: Question) -> bool:
+    return [term.name for term in question.terms(design)] == [question.label]
+
+
+def _call(design: Design) -> str:
+    formula, cluster = " ".join(design.dataset.formula.text.split()), design.dataset.cluster
+    clustered = f', cluster="{cluster}"' if cluster else ""
+    return f'nh.fit("{formula}", family="{design.family.name}"{clustered})'
+
+
+def _residuals(analysis: Analysis) -> Table:
+    family = analysis.design.family
+    cells = zip(("Min", "1Q", "Median", "3Q", "Max"), analysis.residual_quartiles, strict=True)
+    columns = [Column(heading, [numbers.number(value) or "NA"]) for heading, value in cells]
+    return Table("Residuals" if family.is_least_squares else "Deviance residuals", [""], columns)
+
+
+def _pvalues(table: pd.DataFrame, hypothesis: str, labels: list[str], name: str) -> list[str]:
+    rows = table.loc[hypothesis]
+    return [
+        numbers.pvalue(rows.at[label, name], at_floor=rows.at[label, "is_at_floor"])
+        if label in rows.index
+        else ""
+        for label in labels
+    ]
+
+
+def _tests(
+    analysis: Analysis,
+    table: pd.DataFrame,
+    subjects: dict[str, Question],
+    verdicts: dict[str, str],
+    alpha: float,
+) -> Table:
+    labels, slopes = list(subjects), np.full((len(subjects), 2), np.nan)
+    alone = np.array([len(question.positions) == 1 for question in subjects.values()])
+    slopes[alone] = analysis.slopes(
+        q.positions[0] for q in subjects.values() if not q.positions[1:]
+    )
+    columns = [
+        Column("Slope", [numbers.number(value) for value in slopes[:, 0]]),
+        Column("Std. Error", [numbers.number(value) for value in slopes[:, 1]]),
+    ]
+    for hypothesis in table.index.unique("hypothesis"):
+        codes = [numbers.code(p) for p in table.loc[hypothesis]["pvalue"].reindex(labels)]
+        cells = _pvalues(table, hypothesis, labels, "pvalue")
+        columns.append(Column(HEADINGS[hypothesis], cells, codes=codes))
+    columns.append(Column(f"Verdict at {alpha:g}", list(verdicts.values()), is_text=True))
+    sloped = [
+        question.terms(analysis.design)[0]
+        for question, estimate in zip(subjects.values(), slopes[:, 0], strict=True)
+        if np.isfinite(estimate)
+    ]
+    legend = (numbers.LEGEND, *_about_slopes(analysis.design, sloped))
+    return Table(
+        "Terms (the p-values, and so the verdicts, are unadjusted)", labels, columns, legend
+    )
+
+
+def _about_slopes(design: Design, terms: list[Term]) -> list[str]:
+    """What each slope is a difference in, and between what."""
+    sentences, response, family = [], design.response, design.family
+    ratio = f", not a log {family.ratio_name}" if family.ratio_name else ""
+    if terms and response.event:
+        sentences.append(
+            f"A slope is a difference in the probability that {response.event}{ratio}."
+        )
+    elif terms and ratio:
+        offsets = " at the rows' own offsets" if response.offset.any() else ""
+        sentences.append(
+            f"A slope is a difference in the {family.mean_name} of {response.name}{offsets}{ratio}."
+        )
+    return sentences + [
+        f"The slope of {term.name} is for {term.levels[1]} against {term.levels[0]}."
+        for term in terms
+        if term.levels
+    ]
+
+
+def _adjusted(table: pd.DataFrame, labels: list[str], adjust: str) -> list[Table]:
+    """Alone in a table, since no other p-value of the summary is adjusted."""
+    if adjust == "none" or len(labels) == 1:
+        return []
+    columns = [
+        Column(HEADINGS[hypothesis], _pvalues(table, hypothesis, labels, "pvalue_adjusted"))
+        for hypothesis in table.index.unique("hypothesis")
+    ]
+    return [Table(f"P-values adjusted within each column ({ADJUSTMENTS[adjust]})", labels, columns)]
+
+
+def _beside_classical(
+    analysis: Analysis, table: pd.DataFrame, subjects: dict[str, Question]
+) -> list[Table]:
+    design, labels, columns = analysis.design, list(subjects), []
+    classical = analysis.comparison.table.set_index(["hypothesis", "model", "term"])["pvalue"]
+    known, names = classical.to_dict(), {"lm": linear_name(design), "gam": "gam"}
+    terms = [q.terms(design) for q in subjects.values()]
+    for hypothesis in table.index.unique("hypothesis"):
+        group, theirs = hypothesis.capitalize(), []
+        for model, name in names.items():
+            found = [None if more else known.get((hypothesis, model, t.name)) for t, *more in terms]
+            if any(value is not None for value in found):
+                cells = ["" if value is None else numbers.pvalue(value) for value in found]
+                theirs.append(Column(name, cells, group))
+        if theirs:
+            ours = Column("network", _pvalues(table, hypothesis, labels, "pvalue"), group)
+            columns += [ours, *theirs]
+    if not columns:
+        return []
+    models, legend = " and ".join(names.values()), []
+    if ignored := " and ".join(analysis.ignored_by_comparison):
+        legend.append(f"{models} ignore {ignored}, so their p-values may be far too small.")
+    return [Table(f"Beside {models}, all unadjusted", labels, columns, tuple(legend))]
+
+
+def linear_name(design: Design) -> str:
+    return "lm" if design.family.is_least_squares else "glm"
+
+
+def network_in_words(analysis: Analysis, method: str) -> str:
+    network = METHODS[method].network(analysis)
+    if network is None:
+        return "the default panel"
+    settings = ", ".join(f"{name}={value!r}" for name, value in network._settings().items())
+    kind = "your own module " if isinstance(network, TorchNetwork) else type(network).__name__
+    return f"{kind}({settings})"
+
+
+def _facts(analysis: Analysis, findings: Findings) -> list[str]:
+    design, dataset, settings = analysis.design, analysis.design.dataset, findings.settings
+    rows = f"Rows: {design.n_rows:,} used, {dataset.n_dropped:,} dropped for missing values"
+    if dataset.clusters is not None:
+        rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
+    measure = "R-squared" if design.family.is_least_squares else "deviance explained"
+    names = {"network": "network", "lm": linear_name(design), "gam": "gam"}
+    shares = [
+        f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
+        for model, share in analysis.explained.items()
+    ]
+    resamples = counted(settings.n_resamples, "resample")
+    if not METHODS[settings.method].resamples:
+        resamples = "no resamples"
+    elif settings.may_stop:
+        resamples = f"up to {resamples} (stopping at {settings.stop_after:,} as extreme)"
+    gam = f"{analysis.gam_description}; tests of smooths by Wood (2013)"
+    if analysis.gam == "statsmodels":
+        gam = f"{analysis.gam_description}, not mgcv; Wald tests of smooths, not Wood (2013)"
+    facts = [
+        rows,
+        f"Out-of-fold {measure}: {', '.join(shares)}",
+        f"Method: {settings.method}, {resamples}, seed {analysis.seed}",
+        f"Network: {network_in_words(analysis, settings.method)}; {findings.engine}",
+        f"GAM: {gam}",
+    ]
+    if not design.family.is_least_squares:
+        facts.insert(
+            0,
+            f"Curves and interactions are tested on the {design.family.link_name} scale",
+        )
+    return facts

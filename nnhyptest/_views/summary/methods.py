@@ -1,0 +1,62 @@
+"""A paragraph for the methods section of a paper, and the works that it cites."""
+
+from ..._base.text import counted
+from ..._estimates.analysis import Analysis
+from ..._hypotheses import METHODS
+from ..._hypotheses.findings import Findings, Settings
+from ..._hypotheses.multiplicity import ADJUSTMENTS
+from .content import network_in_words
+
+PAPER = (
+    "Mandel, F. and Barnett, I. (2024). Permutation-based hypothesis testing for neural networks. "
+    "Proceedings of the AAAI Conference on Artificial Intelligence, 38(13), 14306-14314."
+)
+STOPPING = "Besag, J. and Clifford, P. (1991). Sequential Monte Carlo p-values. Biometrika, 78(2)."
+SMOOTHS = (
+    "Wood, S. N. (2013). On p-values for smooth components of an extended generalized additive "
+    "model. Biometrika, 100(1)."
+)
+
+
+def references(analysis: Analysis, findings: Findings) -> list[str]:
+    settings = findings.settings
+    cited = [PAPER, *METHODS[settings.method].references]
+    return sorted(cited + [STOPPING] * settings.may_stop + [SMOOTHS] * (analysis.gam == "mgcv"))
+
+
+def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
+    design, settings = analysis.design, findings.settings
+    *first, last = dict.fromkeys(question.hypothesis for question in findings.questions)
+    hypotheses = f"{', '.join(first)} and {last}" if first else last
+    method, network = METHODS[settings.method], ""
+    if method.network(analysis):
+        network = f"The network was {network_in_words(analysis, settings.method)}. "
+    adjustment = "P-values were not adjusted for multiplicity."
+    if settings.adjust != "none":
+        name = ADJUSTMENTS[settings.adjust]
+        adjustment = (
+            "Verdicts rest on unadjusted p-values; those adjusted within each hypothesis by the "
+            f"{name} method are also given."
+        )
+    smooths = "the test of Wood (2013)" if analysis.gam == "mgcv" else "Wald tests"
+    return (
+        f"We tested {hypotheses} in the {design.family.name} model "
+        f"{' '.join(design.dataset.formula.text.split())} on {design.n_rows:,} complete rows "
+        f"({design.dataset.n_dropped:,} dropped), with nnhyptest {findings.version}, which builds "
+        f"on Mandel and Barnett (2024), and the seed {analysis.seed}. {network}"
+        f"{method.in_words(analysis)} {_resamples(settings)}{adjustment} The additive model for "
+        f"comparison was fitted by REML in {analysis.gam_description}, with {smooths} for its "
+        "smooths."
+    )
+
+
+def _resamples(settings: Settings) -> str:
+    if not METHODS[settings.method].resamples:
+        return ""
+    used = f"Each test used {counted(settings.n_resamples, 'resample')}"
+    if not settings.may_stop:
+        return f"{used}. "
+    return (
+        f"{used}, or stopped once {settings.stop_after:,} were as extreme as the data (Besag and "
+        "Clifford, 1991). "
+    )
