@@ -55,8 +55,9 @@ def fit(
     data : table
         A pandas DataFrame, a dict of columns, a polars or Arrow table, or an R ``data.frame``.
         Rows that lack one of the formula's variables are dropped.
-    family : {"gaussian", "binomial", "poisson"}
-        The response's kind. The links are the identity, the logit and the logarithm.
+    family : {"gaussian", "binomial", "poisson", "gamma"}
+        The response's kind. The links are the identity, the logit and, for the last two, the
+        logarithm.
     network : MLP, NAM, TorchNetwork or callable, optional
         The network to use for everything but the null model. A callable maps the number of inputs
         to a ``torch.nn.Module``. Leave it out for the networks that the default test was

@@ -2,9 +2,10 @@
 
 from .binomial import BINOMIAL
 from .family import Family, Observed, Training
+from .gamma import GAMMA
 from .gaussian import GAUSSIAN
 from .poisson import POISSON
 
-FAMILIES = {family.name: family for family in (GAUSSIAN, BINOMIAL, POISSON)}
+FAMILIES = {family.name: family for family in (GAUSSIAN, BINOMIAL, POISSON, GAMMA)}
 
 __all__ = ["FAMILIES", "GAUSSIAN", "Family", "Observed", "Training"]
