@@ -7,10 +7,10 @@ import numpy as np
 from .._base.arrays import Array
 from .._base.losses import LOSSES
 from .._base.threads import stop_if_cancelled
+from .._networks import ACTIVATIONS
 from . import fused_kernel as kernel
 from .network import Inputs, Network, Schedule, Task
 from .simd import LANES, ROWS
-from .specification import ACTIVATIONS
 
 # Rows times weights in one call of the kernel: a tenth of a second, so that Ctrl-C is heard.
 WORK_PER_CALL = 100_000_000
@@ -21,6 +21,9 @@ class FusedEngine:
     name = "fused"
     width = 16  # a whole number of vectors on every processor
 
+    def __init__(self, work_per_call: int = WORK_PER_CALL) -> None:
+        self.work_per_call = work_per_call
+
     def train(self, network: Network, schedule: Schedule, task: Task) -> Array:
         n_replicates, n_rows = task.targets.shape
         network, places = _in_fours(network)
@@ -29,7 +32,7 @@ class FusedEngine:
         orders = schedule.orders(n_rows)
         rates, epsilons = schedule.steps(n_rows)
         batch_size = min(schedule.batch_size, n_rows)
-        steps_per_call = max(1, WORK_PER_CALL // (len(network.start) * (batch_size + 16)))
+        steps_per_call = max(1, self.work_per_call // (len(network.start) * (batch_size + 16)))
         by_row, by_replicate = task.by_row(), np.column_stack(task.by_replicate(schedule))
         work, fields = _workspace(layers), _zeros(kernel.N_FIELDS, ROWS, LANES)
         trained = np.empty((n_replicates, len(network.start)), np.float32)
@@ -70,7 +73,7 @@ class FusedEngine:
         in_lanes = _zeros(len(network.start), LANES)
         layers, nodes = _graph(network)
         work = _workspace(layers)
-        rows_per_call = ROWS * max(1, WORK_PER_CALL // (len(network.start) * ROWS))
+        rows_per_call = ROWS * max(1, self.work_per_call // (len(network.start) * ROWS))
         out = _zeros(1 + len(columns), ROWS * math.ceil(n_rows / ROWS), LANES)
         result = np.empty((1 + len(columns), len(weights), n_rows), np.float32)
         for group in _groups(len(weights)):

@@ -10,13 +10,13 @@ from .._design import Design, make_design
 from .._design.families import FAMILIES
 from .._engines import Engines
 from .._engines.network import Network
-from .._engines.specification import ACTIVATIONS
 from .._estimates.analysis import Analysis
 from .._estimates.comparison import COLUMNS, Comparison
 from .._estimates.diagnostics import Baselines
 from .._estimates.fitted_network import FittedNetwork
 from .._hypotheses import Computed, Outcome, Question, Resampled
 from .._hypotheses.findings import Findings, Settings
+from .._networks import ACTIVATIONS
 from .._null.soft_clip import SoftClip
 from . import archive
 from .inputs import describe_dataset, describe_network, restore_dataset, restore_network
