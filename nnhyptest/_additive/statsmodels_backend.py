@@ -1,7 +1,10 @@
 """Additive models by statsmodels, for machines without R; and `lm` and `glm` for all."""
 
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +19,18 @@ from statsmodels.gam.smooth_basis import (
 )
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
+from statsmodels.tools.sm_exceptions import PerfectSeparationError
 
 from .._base.arrays import Array
+from .._base.errors import BackendError, warn
 from .._design.families import Family
+from .._design.families.family import CanonicalFamily
 from .basis import build_basis
 from .model import Effect, Model, Test
 from .reml import fit_additive
+
+# statsmodels takes residuals below 1e-8 for a perfect fit, so a smaller response is rescaled.
+SMALLEST_RESPONSE = 1e-4
 
 
 def statsmodels_family(family: Family) -> Any:
@@ -43,7 +52,32 @@ class Statsmodels:
 
     def fit(self, model: Model, *, bounded: bool = False) -> "StatsmodelsFit":
         """Every fit is bounded, by the steps of the package's own REML."""
-        return StatsmodelsFit(model, self)
+        try:
+            return StatsmodelsFit(model, self)
+        except PerfectSeparationError:
+            raise BackendError("statsmodels refuses a GAM that fits every row exactly.") from None
+
+
+def _unit(model: Model) -> float:
+    """What the response is divided by. Without a dispersion, that would change the tests."""
+    size = np.abs(model.response.values).mean()
+    is_kept = model.family.fixes_dispersion or size >= SMALLEST_RESPONSE
+    return 1.0 if is_kept else 10.0 ** np.floor(np.log10(size))
+
+
+def _scored(make: Callable[[], Any], start: Array, family: Family) -> Any:
+    """statsmodels' fit from `start`, which is the package's own.
+
+    Its scoring never shortens a step. Under a link that is not canonical, that can lead away even
+    from the optimum, and one step is then all that is taken.
+    """
+    if isinstance(family, CanonicalFamily):
+        return make().fit(start_params=start)
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+        result = make().fit(start_params=start, maxiter=100)
+        if result.converged and np.isfinite(result.deviance):
+            return result
+    return make().fit(start_params=start, maxiter=1)
 
 
 class StatsmodelsFit:
@@ -54,25 +88,29 @@ class StatsmodelsFit:
         self.basis = basis = build_basis(
             model.keeping([replace(e, bs="cr") for e in model.effects]), backend.spline
         )
-        y, free = model.response.values, basis.penalty == 0
+        family, unit, free = model.family, _unit(model), basis.penalty == 0
         self.order = np.argsort(~free, kind="stable")  # statsmodels puts the smooth columns last
-        options = {"family": statsmodels_family(model.family), "offset": model.offset}
+        # Under the identity link a unit scales the coefficients. Under the log it is an offset.
+        self.stretch = unit if family.is_least_squares else 1.0
+        y = model.response.values / unit
+        offset = model.offset / self.stretch - np.log(unit / self.stretch)
+        options = {"family": statsmodels_family(family), "offset": offset}
         with warnings.catch_warnings(record=True, action="always") as caught:
-            if free.all():
-                self.result = GLM(y, basis.matrix, **options).fit()
+            make = partial(GLM, y, basis.matrix, **options)
+            if free.all() and isinstance(family, CanonicalFamily):
+                self.result = make().fit()
             else:
-                reml = fit_additive(
-                    basis.matrix, basis.penalty, basis.block, y, model.family, model.offset
-                )
-                smooth = basis.matrix[:, ~free]
-                # One smoother holds all penalised columns. GLMGam doubles the penalty it is given.
-                part = UnivariateGenericSmoother(
-                    y, smooth, None, None, np.diag(reml.penalty[~free])
-                )
-                smoother = GenericSmoothers(y[:, None], [part])
-                gam = GLMGam(y, basis.matrix[:, free], smoother, alpha=[0.5], **options)
-                self.result = gam.fit(start_params=reml.coefficients[self.order])
-        self.eta = basis.matrix[:, self.order] @ self.result.params + model.offset
+                reml = fit_additive(basis.matrix, basis.penalty, basis.block, y, family, offset)
+                if not free.all():
+                    # One smoother holds all penalised columns. GLMGam doubles its penalty.
+                    part = UnivariateGenericSmoother(
+                        y, basis.matrix[:, ~free], None, None, np.diag(reml.penalty[~free])
+                    )
+                    smoother = GenericSmoothers(y[:, None], [part])
+                    lines = basis.matrix[:, free]
+                    make = partial(GLMGam, y, lines, smoother, alpha=[0.5], **options)
+                self.result = _scored(make, reml.coefficients[self.order], family)
+        self.eta = self.stretch * (basis.matrix[:, self.order] @ self.result.params) + model.offset
         self.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
 
     def test(self, effect: Effect) -> Test:
@@ -101,7 +139,7 @@ class StatsmodelsFit:
         return Test(chi_square, df, stats.chi2.sf(chi_square, df))
 
     def at(self, rows: Array) -> Array:
-        coefficients = np.asarray(self.result.params)[np.argsort(self.order)]
+        coefficients = self.stretch * np.asarray(self.result.params)[np.argsort(self.order)]
         eta = np.full(rows.shape[1], coefficients[0])
         for effect, span in self.basis.spans.items():
             if len(effect.variables) == 1:
@@ -121,4 +159,6 @@ class StatsmodelsFit:
         return build_basis(self.model.keeping([alone]), self.backend.spline).matrix[:, 1:]
 
     def native(self) -> Any:
+        if (unit := _unit(self.model)) != 1:
+            warn(f"statsmodels was given the response in units of {unit:g}.")
         return self.result

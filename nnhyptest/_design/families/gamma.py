@@ -8,8 +8,8 @@ from ..._base.losses import LINK_BOUND
 from ..._base.text import counted, listed
 from .family import Family, Observed, Reading, Training
 
-# Below this deviation of the logarithm the deviance is too small a loss for the networks' penalties.
-# It is then nearly least squares on the logarithm, which can be scaled.
+# Below this deviation of the logarithm the deviance is too small a loss for the networks'
+# penalties. It is then nearly least squares on the logarithm, which can be scaled.
 NEARLY_NORMAL = 0.25
 BOUND = 10 * LINK_BOUND  # an amount may be in any unit
 
