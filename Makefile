@@ -4,14 +4,19 @@ CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(
 PYTHON ?= python3
 PIP = .venv/bin/python -m pip install --quiet --disable-pip-version-check
 RUN = PATH="$(CURDIR)/.venv/bin:$$PATH"
+PYTEST = $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: demo test lint docs readme env
+.PHONY: demo test test-slow lint docs readme env
 
 demo: .venv/.package
 	@$(RUN) nnhyptest demo
 
 test: env
-	$(RUN) OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m 'not slow' --dist loadfile
+
+# These are few and long, so they are shared out one by one.
+test-slow: env
+	$(PYTEST) -m slow --dist load --maxschedchunk 1
 
 lint: env
 	$(RUN) ruff check .

@@ -29,6 +29,13 @@ def small(n=60, seed=0):
     return pd.DataFrame({"y": y, "a": a, "b": b, "g": g})
 
 
+def normals():
+    """Independent columns, of which a test makes its own response."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=["a", "b", "c", "d", "noise"])
+    return frame.assign(g=rng.choice(list("pqrs"), 400))
+
+
 def fitted(formula, data, **options):
     return nh.fit(formula, data, **{"gam": "statsmodels", "rng": 1} | options)
 

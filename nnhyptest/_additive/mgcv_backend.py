@@ -21,9 +21,12 @@ EXACT = 0.05  # a stalled fit that leaves less than this of the deviance has sep
 
 
 class Mgcv:
+    """`large` is the amount of work past which ``bam()`` takes the place of ``gam()``."""
+
     name = "mgcv"
 
-    def __init__(self) -> None:
+    def __init__(self, large: float = LARGE) -> None:
+        self.large = large
         (r_version, mgcv_version), _ = r_session.call("versions")
         if not mgcv_version:
             raise BackendError(
@@ -41,7 +44,7 @@ class Mgcv:
     def fit(self, model: Model, *, bounded: bool = False) -> "MgcvFit":
         smooths = [effect for effect in model.effects if not effect.is_parametric]
         size = len(model.effects) + sum(e.k ** len(e.variables) for e in smooths)
-        large = len(model.offset) * size**2 * len(smooths) > LARGE
+        large = len(model.offset) * size**2 * len(smooths) > self.large
         try:
             return MgcvFit(model, large=large, bounded=bounded)
         except NotConvergedError as error:

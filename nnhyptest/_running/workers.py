@@ -30,7 +30,9 @@ def _at_once(function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
 
 
 @contextmanager
-def local_workers(study: Study, n_jobs: int | None) -> Iterator[Workers]:
+def local_workers(
+    study: Study, n_jobs: int | None, seconds: float = TASK_SECONDS
+) -> Iterator[Workers]:
     count = n_jobs or available_cores()
     with single_threaded(), Threads(count) as threads:
         run: Any = threads.submit if count > 1 else _at_once
@@ -39,5 +41,5 @@ def local_workers(study: Study, n_jobs: int | None) -> Iterator[Workers]:
             Future.result,
             lambda: count,
             study.fits_at_once,
-            TASK_SECONDS,
+            seconds,
         )

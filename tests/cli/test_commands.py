@@ -74,10 +74,10 @@ def test_files_are_written_though_nobody_reads(arguments, streams, run, bare_rep
     assert arguments[0] == "demo" or len(nh.load("f").table) == 2
 
 
-def test_an_output_that_fails_loses_no_other(run, bare_report, monkeypatch, tmp_path):
-    monkeypatch.setattr("nnhyptest._base.limits.SAVED_BYTES", 1)
+def test_an_output_that_fails_loses_no_other(run, bare_report, tmp_path):
+    os.mkfifo("f")  # only the saving itself refuses a pipe, after the run
     done = run(*BOTH_FILES)
-    assert done.exit_code == 2 and "the limit is 1" in done.stderr and done.stdout
+    assert done.exit_code == 2 and "not a file" in done.stderr and done.stdout
     assert (tmp_path / "r.html").exists()
 
 

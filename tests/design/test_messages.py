@@ -64,7 +64,7 @@ ERRORS = {
     "three clusters": lambda gam: fitted("y ~ a", D, cluster="g", gam=gam),
 }
 ARGUMENTS = {
-    "family": lambda: fitted("y ~ a", D, family="gamma"),
+    "family": lambda: fitted("y ~ a", D, family="tweedie"),
     "seed": lambda: fitted("y ~ a", D, rng=-1),
     "units": lambda: nh.MLP(hidden=0),
     "rate": lambda: nh.MLP(learning_rate=[0.1, -1]),

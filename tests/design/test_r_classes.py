@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nnhyptest as nh
-from nnhyptest._api.fit import _frame
+from nnhyptest._api.estimates import as_table
 from nnhyptest._cli.files import read_table
 from nnhyptest._design import read_dataset
 
@@ -84,10 +84,10 @@ def tibble(r):
 @pytest.fixture(scope="module", params=["live", "rds", "RData"])
 def frame(request, tibble, r, tmp_path_factory):
     if request.param == "live":
-        return _frame(tibble)
+        return as_table(tibble)
     file = str(tmp_path_factory.mktemp("r") / f"classes.{request.param}")
     r("saveRDS" if request.param == "rds" else "function(d, f) save(d, file = f)")(tibble, file)
-    return _frame(read_table(file, "y ~ integer"))
+    return as_table(read_table(file, "y ~ integer"))
 
 
 @pytest.mark.parametrize("name", READ)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import python
 
-from nnhyptest._engines import fused, processor
+from nnhyptest._engines import processor
 from nnhyptest._engines.fused import FusedEngine
 
 
@@ -18,15 +18,17 @@ def test_a_diverging_network_neither_spoils_its_neighbours_nor_disappears():
     kernels.assert_divergence_is_contained(FusedEngine())
 
 
-def test_pausing_for_ctrl_c_changes_nothing(monkeypatch):
+def test_pausing_for_ctrl_c_changes_nothing():
     problem = kernels.problem(kernels.CASES[3])
     whole = FusedEngine().train(*problem)
-    monkeypatch.setattr(fused, "WORK_PER_CALL", 1)
-    np.testing.assert_array_equal(FusedEngine().train(*problem), whole)
+    np.testing.assert_array_equal(FusedEngine(work_per_call=1).train(*problem), whole)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it compiles for other x86 processors")
-@pytest.mark.parametrize(("features", "lanes"), [("+avx,+avx2,+fma", 8), ("+sse2", 4)])
+@pytest.mark.parametrize(
+    ("features", "lanes"),
+    [pytest.param("+avx,+avx2,+fma", 8, marks=pytest.mark.slow), ("+sse2", 4)],
+)
 def test_narrower_vectors_agree_too_and_are_compiled_once(features, lanes, tmp_path):
     """Four lanes is also Arm's width."""
     if lanes > processor.lanes():

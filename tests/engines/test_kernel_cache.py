@@ -50,7 +50,7 @@ def compiles(package):
     [
         ("_engines/simd.py", "_FUSE = ()"),
         ("_engines/network.py", "ADAM_MOMENTS = (0.5, 0.99)"),
-        ("_families.py", "LINK_BOUND = 1.0"),
+        ("_base/losses.py", "LINK_BOUND = 1.0"),
     ],
 )
 def test_a_change_to_what_is_baked_in_compiles_afresh(file, line, package):

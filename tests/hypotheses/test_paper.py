@@ -10,6 +10,7 @@ import nnhyptest as nh
 SMALL = nh.MLP(hidden=10, epochs=30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hypothesis", "design", "term"),
     [("association", "paper/smooth_null", "x4"), ("nonlinearity", "paper/nonlinearity", "x1")],

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,11 @@ def assert_identical(one, other):
     pd.testing.assert_frame_equal(one, other, check_exact=True)
 
 
+def in_tasks_of(seconds, monkeypatch):
+    local = partial(workers.local_workers, seconds=seconds)
+    monkeypatch.setattr("nnhyptest._running.run.local_workers", local)
+
+
 @pytest.fixture(scope="module")
 def serial():
     tables = {run: table(run, n_jobs=1) for run in RUNS}
@@ -47,13 +53,13 @@ def serial():
 @pytest.mark.parametrize("run", RUNS)
 @pytest.mark.parametrize(("n_jobs", "chunk_seconds"), [(1, 0), (3, 0), (2, 1e9)])
 def test_on_threads_and_in_any_chunks(run, n_jobs, chunk_seconds, serial, monkeypatch):
-    monkeypatch.setattr(workers, "TASK_SECONDS", chunk_seconds)
+    in_tasks_of(chunk_seconds, monkeypatch)
     assert_identical(table(run, n_jobs=n_jobs), serial[run])
 
 
 def test_the_torch_engine_in_any_chunks(serial, monkeypatch):
     whole = table("permutation", "torch", n_jobs=1)
-    monkeypatch.setattr(workers, "TASK_SECONDS", 0)
+    in_tasks_of(0, monkeypatch)
     assert_identical(table("permutation", "torch", n_jobs=2), whole)
     np.testing.assert_allclose(whole.statistic, serial["permutation"].statistic, rtol=1e-3)
 

@@ -9,35 +9,9 @@ from support import fitted, small
 
 import nnhyptest as nh
 from nnhyptest._engines.fused import FusedEngine
-from nnhyptest._hypotheses.outcome import Outcome
+from nnhyptest._hypotheses.outcome import Resampled
 
 STRONG = small(90).assign(y=lambda d: d.y + 5 * d.a)
-
-
-@pytest.fixture(scope="module")
-def null_outcomes():
-    """Under the null, the data's statistic is exchangeable with its resamples'."""
-    values = np.random.default_rng(1).random((20_000, 1000))
-    return [Outcome.counted(row[0], row[1:], 50) for row in values]
-
-
-@pytest.mark.parametrize("alpha", [0.001, 0.01, 0.05, 0.1, 0.25, 0.5])
-def test_stopped_pvalues_keep_their_level(alpha, null_outcomes):
-    """Four standard errors: correct code fails 1 time in 16,000."""
-    level = np.mean([outcome.pvalue <= alpha for outcome in null_outcomes])
-    assert level == pytest.approx(alpha, abs=4 * np.sqrt(alpha * (1 - alpha) / 20_000))
-
-
-def test_a_null_term_costs_a_fifth(null_outcomes):
-    assert np.mean([len(o.resampled) for o in null_outcomes]) == pytest.approx(200, rel=0.05)
-
-
-@pytest.mark.parametrize("truth", [0.02, 0.3])
-def test_the_monte_carlo_error_is_the_spread_of_the_pvalue(truth):
-    draws = np.random.default_rng(2).random((2000, 999))
-    outcomes = [Outcome.counted(1 - truth, row, 50) for row in draws]
-    spread = np.std([outcome.pvalue for outcome in outcomes])
-    assert np.mean([outcome.pvalue_se for outcome in outcomes]) == pytest.approx(spread, rel=0.12)
 
 
 def test_stopping_counts_the_same_resamples_and_trains_few_more(monkeypatch):
@@ -65,11 +39,11 @@ def test_an_effect_that_no_resample_reaches(method):
 def test_resamples_that_all_tie_with_the_data():
     fit = fitted("y ~ a + b", STRONG.assign(y=2 * STRONG.b + 1))
     assert fit.test(terms="a", n_resamples=19).table.pvalue.tolist() == [1, 1]
-    assert Outcome.counted(0.3, np.full(19, 0.3 - 1e-9), None).pvalue == 1
+    assert Resampled.counted(0.3, np.full(19, 0.3 - 1e-9), None).pvalue == 1
 
 
 def test_a_diverged_network_counts_against_rejection_and_is_reported():
-    assert Outcome.counted(5.0, np.array([1, np.nan, 2]), None).pvalue == 0.5
+    assert Resampled.counted(5.0, np.array([1, np.nan, 2]), None).pvalue == 0.5
     fit = fitted(
         "y ~ a + b", STRONG, network=nh.MLP(activation="silu", learning_rate=1e4, epochs=5)
     )

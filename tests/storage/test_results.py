@@ -11,6 +11,7 @@ import torch
 from support import WITHOUT_R, fitted, pictures, python, quick, small, views
 
 import nnhyptest as nh
+from nnhyptest._base import limits
 from nnhyptest._storage import archive
 
 FORMULA = "y ~ lin(a) + exp(b) + g"
@@ -130,6 +131,13 @@ def test_foreign_and_newer_files_are_refused(saved, tmp_path):
     for name, cause in causes.items():
         with pytest.raises(nh.NNHypTestError, match=cause):
             nh.load(tmp_path / name)
+
+
+def test_what_would_be_too_large_to_open_is_not_written(tmp_path):
+    too_much = np.broadcast_to(np.int8(0), limits.SAVED_BYTES)  # a view, which takes no memory
+    with pytest.raises(nh.NNHypTestError, match=f"the limit is {limits.SAVED_BYTES:,}"):
+        archive.write(tmp_path / "result", "result", {"values": too_much})
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_failed_save_leaves_the_old_file(saved, tmp_path, monkeypatch):

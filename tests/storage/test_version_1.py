@@ -47,7 +47,8 @@ def test_a_result_is_the_analysis_that_it_was_and_stays_so(name, tmp_path):
     again, warned_again = opened(tmp_path / "again.nnh")
     before, after = (each.fit._analysis.design for each in (result, again))
     assert len(warned_again) == len(warned) and after.warnings == before.warnings
-    assert (after.y == before.y).all() and again.fit.predict().equals(result.fit.predict())
+    assert (after.response.y == before.response.y).all()
+    assert again.fit.predict().equals(result.fit.predict())
 
 
 def test_a_new_result_is_not_given_the_old_meaning(tmp_path):

@@ -44,7 +44,7 @@ def names(design):
 )
 def test_two_spellings_are_one_model(formula, plain):
     one, other = design_of(formula), design_of(plain)
-    np.testing.assert_array_equal(one.y, other.y)
+    np.testing.assert_array_equal(one.response.y, other.response.y)
     np.testing.assert_array_equal(one.inputs, other.inputs)
     assert working_model(one).effects == working_model(other).effects
 
@@ -65,7 +65,7 @@ def test_two_spellings_are_one_model(formula, plain):
 )
 def test_a_terms_name(term, name):
     design = design_of(f"post - pre ~ {term}")
-    assert (design.response, names(design)) == ("I(post - pre)", [name])
+    assert (design.response.name, names(design)) == ("I(post - pre)", [name])
     assert find_term(design, term) is design.terms[0]
 
 
@@ -117,7 +117,7 @@ def test_a_variable_is_not_hidden_by_a_term_made_of_it(made):
 def test_steps_in_a_variable_are_tested_with_it(step):
     design = design_of(f"y ~ {step} + age + x")
     term = design.terms[0]
-    assert names(design) == ["age", "x"] and term.can_bend
+    assert names(design) == ["age", "x"] and term.can_curve
     assert (term.tangent[:, :-1] == 0).all()
     np.testing.assert_allclose(term.tangent[:, -1] * DATA.age.std(ddof=0), 1, rtol=1e-5)
 

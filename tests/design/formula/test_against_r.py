@@ -63,8 +63,8 @@ def test_the_columns_are_those_of_r(formula, judge):
     design = design_of(formula)
     ours = [(covariate.values, covariate.levels) for covariate in design.covariates]
     ours += [(composite.values, ()) for composite in design.composites]
-    np.testing.assert_allclose(design.y, response[0], rtol=1e-12, atol=1e-12)
-    np.testing.assert_allclose(design.offset, offset, rtol=1e-12)
+    np.testing.assert_allclose(design.response.y, response[0], rtol=1e-12, atol=1e-12)
+    np.testing.assert_allclose(design.response.offset, offset, rtol=1e-12)
     positions = []
     for values, levels in columns:
         same = [np.allclose(own, values, rtol=1e-12, atol=1e-12) for own, _ in ours]
@@ -80,7 +80,7 @@ def test_a_few_rows_as_new_data_are_encoded_as_they_were_fitted(formula):
     design = design_of(formula)
     rows = design.rows(DATA[5:8])
     np.testing.assert_allclose(rows.inputs, design.inputs[5:8], atol=1e-12)
-    np.testing.assert_allclose(rows.offset, design.offset[5:8])
+    np.testing.assert_allclose(rows.offset, design.response.offset[5:8])
 
 
 @pytest.mark.parametrize("formula", REFUSED)
