@@ -19,6 +19,7 @@ class Annotation:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     refusal: str | None = None
+    is_untyped: bool = False  # of a whole table whose file does not tell text from numbers
 
 
 class Annotations(defaultdict[str | None, Annotation]):

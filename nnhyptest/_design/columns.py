@@ -111,6 +111,16 @@ def about_text(name: str, series: pd.Series, column: Column) -> list[str]:
     return text_cells.about_dates(name, cells, column.values[first])
 
 
+def about_digits(name: str, series: pd.Series, column: Column) -> list[str]:
+    """Text that was read as a number, where R's formulas would make a factor of it."""
+    if column.kind != "number" or infer_dtype(_plain(series)) != "string":
+        return []
+    return [
+        f"{name!r} holds numbers as text, and is read as a number, where R would make a factor "
+        f"of it. If they are codes, write factor({name})."
+    ]
+
+
 def about_levels(name: str, levels: tuple[str, ...]) -> list[str]:
     """Levels that may be slips. Genotypes such as ``Aa`` and ``aa`` are too short to be doubted."""
     by_letters = defaultdict(list)

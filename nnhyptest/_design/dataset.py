@@ -12,7 +12,7 @@ from .._base.errors import ArgumentError, DataError
 from .._base.text import counted, listed
 from . import converted, value_labels
 from .annotations import annotation_of
-from .columns import Column, about_text, is_missing, label, read_column
+from .columns import Column, about_digits, about_text, is_missing, label, read_column
 from .copies import about_copies
 from .formula import Formula, find_column, parse_formula
 
@@ -89,7 +89,10 @@ def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Data
         raise DataError(_no_rows(missing))
     factors = formula.factor_variables
     columns = {n: read_column(n, series[n][complete], as_factor=n in factors) for n in variables}
+    unstated = {p.expression.column for p in formula.predictors if p.wrapper in ("bare", "implied")}
     for name, column in columns.items():
+        if name in unstated and not whole.is_untyped:
+            notes += about_digits(name, series[name][complete], column)
         if column.kind in _UNITS:
             notes.append(f"{name!r} is {_UNITS[column.kind]}.")
         if column.kind == "factor" and (marks := _marks(series[name][missing[name]])):
@@ -102,7 +105,7 @@ def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Data
         groups = read_column(cluster, series[cluster][complete], as_factor=True)
         clusters = pd.factorize(groups.values)[0]
     if n_dropped := int((~complete).sum()):
-        notes.append(_who_dropped(missing))
+        notes += [_who_dropped(missing), *_about_rows_that_r_keeps(formula, cluster, missing)]
     warnings += about_copies(columns, clusters)
     index = frame.index[complete]
     return Dataset(
@@ -131,6 +134,24 @@ def _who_dropped(missing: dict[str, Array]) -> str:
     if rest := most[NAMED_COLUMNS:]:
         parts.append(counted(len(rest), "more column"))
     return f"Rows were dropped for missing values in {', '.join(parts)}."
+
+
+def _about_rows_that_r_keeps(
+    formula: Formula, cluster: str | None, missing: dict[str, Array]
+) -> list[str]:
+    """R drops a row for a missing term, and not for a missing variable."""
+    expressions = (formula.response, *formula.right_expressions)
+    needed = {cluster, *(name for each in expressions for name in each.indispensable)}
+    lost_in_r = np.any([rows for name, rows in missing.items() if name in needed], axis=0)
+    spared = {name: kept for name, rows in missing.items() if (kept := rows & ~lost_in_r).any()}
+    if not spared:
+        return []
+    count = int(np.any(list(spared.values()), axis=0).sum())
+    terms = dict.fromkeys(each.name for each in expressions if spared.keys() & each.variables)
+    return [
+        f"R may keep up to {count:,} of the dropped rows, since {listed(terms)} can have a value "
+        "where a variable is missing. To keep them, work that out as a column of the table."
+    ]
 
 
 def _marks(cells: Iterable[object]) -> list[str]:

@@ -17,6 +17,7 @@ from .evaluation import coded, evaluated
 from .families import Family
 from .far_values import about_far_values
 from .formula import Interaction
+from .offsets import about_offsets
 from .response import Response, read_response
 from .terms import (
     INDICATOR_SCALE,
@@ -157,6 +158,7 @@ def make_design(dataset: Dataset, family: Family) -> Design:
     warnings = [warning for f in covariates for warning in about_levels(f.name, f.levels)]
     warnings += [warning for term in terms for warning in about_far_values(term, dataset.index)]
     warnings += [warning for term in terms for warning in family.about_term(term, response.y)]
+    warnings += about_offsets(dataset, family)
     return Design(
         dataset,
         response,

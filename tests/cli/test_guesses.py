@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from click.testing import CliRunner
 
@@ -113,6 +114,25 @@ def test_a_year_of_four_digits_is_no_doubt(cell, read):
 def test_rows_of_totals(last, n_rows, warning, read):
     dataset = read(noted({}) + last)
     assert len(dataset.index) == n_rows and warning in dataset.warnings[0]
+
+
+WRITERS = {
+    "d.dta": (lambda data, file: data.to_stata(file), True),
+    "d.sav": (pyreadstat.write_sav, True),
+    "d.parquet": (lambda data, file: data.to_parquet(file), True),
+    "d.csv": (lambda data, file: data.to_csv(file), False),
+    "d.xlsx": (lambda data, file: data.to_excel(file), False),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_digits_get_a_note_where_the_file_says_that_they_are_text(name, tmp_path):
+    write, is_typed = WRITERS[name]
+    data = pd.DataFrame({"y": [1.0, 2, 4], "x": [3.0, 1, 2], "site": ["01", "02", "10"]})
+    write(data, file := str(tmp_path / name))
+    dataset = read_dataset("y ~ x * site", read_table(file, "y ~ x * site"))
+    assert dataset.columns["site"].values.tolist() == [1, 2, 10]
+    assert ["write factor(site)" in note for note in dataset.notes] == [True] * is_typed
 
 
 def test_a_cell_more_than_the_header_is_said(read):

@@ -105,6 +105,12 @@ def test_refused_by_name(name, frame):
         read_dataset(f"y ~ {name}", frame)
 
 
+def test_digits_as_characters_get_a_note_unless_the_formula_says_what_they_are(frame):
+    assert "write factor(deferred)" in read_dataset("y ~ deferred", frame).notes[0]
+    for term in ("integer", "factor(deferred)", "as.numeric(deferred)", "lin(deferred)"):
+        assert "as text" not in " ".join(read_dataset(f"y ~ {term}", frame).notes)
+
+
 def test_factors_keep_their_order_and_a_level_of_na(frame):
     dataset = read_dataset("y ~ grade + with_na", frame)
     grade, with_na = dataset.columns["grade"], dataset.columns["with_na"]

@@ -51,3 +51,34 @@ def test_discrete_data_gets_none(n):
 def test_the_columns_that_dropped_rows_are_named():
     (note,) = read_dataset("Wind ~ Solar.R + Ozone + Temp", nh.airquality()).notes
     assert note == "Rows were dropped for missing values in 'Ozone' (37), 'Solar.R' (7)."
+
+
+# Of a, b and c, these rows lack: a, a, b, a and b, c.
+GAPS = pd.DataFrame({"y": range(8), "a": [None, None, 1, None, 1, 2, 3, 4]}).assign(
+    b=[1, 2, None, None, 3, 1, 2, 5], c=[1, 2, 3, 4, None, 6, 7, 9]
+)
+
+
+@pytest.mark.parametrize(
+    ("formula", "most"),
+    [
+        ("y ~ pmax(a, b, na.rm=TRUE)", 4),
+        ("y ~ c + log(pmin(a, 2, na=T))", 3),
+        ("y ~ b + I(a %in% c(1, 2))", 2),
+        ("y ~ I(a > 1 | b > 1) + c", 4),
+        ("I(a > 1 & b > 1) ~ y", 4),
+        ("y ~ ifelse(b > 1, a, 0)", 2),
+        ("y ~ I(b - mean(c, na.rm=TRUE))", 1),
+        ("y ~ pmax(a, b)", 0),
+        ("y ~ pmax(a, b, na.rm=FALSE)", 0),
+        ("y ~ I(a < 2 | a > 3)", 0),
+        ("y ~ a + b + pmax(a, b, na.rm=TRUE)", 0),
+    ],
+)
+def test_rows_that_r_may_keep_are_counted(formula, most, r):
+    dataset = read_dataset(formula, GAPS)
+    said = [note.partition(" of the")[0] for note in dataset.notes[1:]]
+    assert said == [f"R may keep up to {most}"] * bool(most)
+    count = r("function(f, d) nrow(model.frame(as.formula(f), read.csv(text = d)))")
+    more_in_r = count(formula.replace("na=", "na.rm="), GAPS.to_csv())[0] - len(dataset.index)
+    assert bool(most) <= more_in_r <= most

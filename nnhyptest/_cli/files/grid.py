@@ -28,6 +28,7 @@ def _n_filled(row: list[Any]) -> int:
 
 def framed(rows: list[list[Any]], header: int, annotations: Annotations) -> pd.DataFrame:
     """The rows below the `header`. One of another length would shift its values, and is refused."""
+    annotations[None].is_untyped = True
     names = [str(cell).strip() for cell in rows[header]]
     body = {n: row for n, row in enumerate(rows[header + 1 :], header + 2) if _n_filled(row)}
     if n_above := sum(_n_filled(row) > 0 for row in rows[:header]):

@@ -54,6 +54,11 @@ class Family(ABC):
     # fit: a prior of deviation 10 on the link scale.
     ridge = 1e-2
 
+    @property
+    def linear_name(self) -> str:
+        """Of R's function for the linear model."""
+        return "lm" if self.is_least_squares else "glm"
+
     @abstractmethod
     def link(self, mean: Array) -> Array: ...
 

@@ -57,6 +57,10 @@ class Expression:
         return any(isinstance(n, Call) and n.function in _STEPPED for n in walk(self.tree))
 
     @property
+    def takes_logarithm(self) -> bool:
+        return any(isinstance(n, Call) and n.function.startswith("log") for n in walk(self.tree))
+
+    @property
     def counted_columns(self) -> list[str]:
         """Those that it converts to numbers, which for a factor are the levels' positions."""
         calls = (n for n in walk(self.tree) if isinstance(n, Call))
@@ -64,6 +68,11 @@ class Expression:
             c for n in calls if n.function in ("as.numeric", "as.integer") for c in children(n)
         )
         return [node.text for node in inner if isinstance(node, Name)]
+
+    @property
+    def indispensable(self) -> set[str]:
+        """The variables without which R, too, has no value for a row."""
+        return _indispensable(self.tree)
 
     def evaluate(self, columns: Mapping[str, Value]) -> Value:
         """One value for each row of `columns`."""
@@ -83,6 +92,24 @@ def without_i(tree: Node) -> Node:
 
 def _parameters(call: Call) -> list[str | None]:
     return matched(call.function, len(call.arguments), [name for name, _ in call.options])
+
+
+def _indispensable(node: Node) -> set[str]:
+    if not isinstance(node, Call):
+        return {node.text} if isinstance(node, Name) else set()
+    given = list(zip(_parameters(node), children(node), strict=True))
+    skips = any(p == "na_rm" and not (isinstance(v, Constant) and not v.value) for p, v in given)
+    if node.function == "%in%" or (skips and node.function in _OVER_ROWS):
+        return set()
+    # Of the arguments that are not always needed, any one may settle the value.
+    if skips or node.function in ("|", "&"):
+        always = ["na_rm"]
+    elif node.function in ("ifelse", "between"):
+        always = ["test", "x"]
+    else:
+        return set().union(*map(_indispensable, children(node)))
+    either = set.intersection(*(_indispensable(v) for p, v in given if p not in always))
+    return either.union(*(_indispensable(v) for p, v in given if p in always))
 
 
 def _check_recycling(values: list[Value]) -> None:

@@ -3,7 +3,9 @@
 The parameters are R's, with ``_`` for a dot.
 """
 
+import difflib
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
@@ -199,6 +201,10 @@ _REMEDIES = {
     "t2": "Write te(a, b) for a smooth of two.",
     "paste": "Write interaction(g, h) for the combinations of two factors.",
     "logit": "Write qlogis(p).",
+    "ln": "Write log(x).",
+    **dict.fromkeys(("as_factor", "to_factor", "fct", "as.category"), "Write factor(x)."),
+    "fct_relevel": "Write relevel(g, ref='b').",
+    "fct_drop": "Write droplevels(g).",
     "reorder": "The order of levels changes no p-value. Write factor(g, levels=c('b', 'a')).",
     **dict.fromkeys(
         ("Error", "cluster", "frailty"), "For rows that depend on each other, pass cluster=."
@@ -211,11 +217,21 @@ _REMEDIES = {
 }
 
 
+def _nearest(name: str) -> str | None:
+    """For a slip, or another package's spelling, such as ``as_date``."""
+    offered = {re.sub("[._]", "", each).lower(): each for each in (*FUNCTIONS, *WRAPPERS)}
+    found = difflib.get_close_matches(re.sub("[._]", "", name).lower(), offered, 1, cutoff=0.8)
+    if not found:
+        return None
+    return f"Did you mean {offered[found[0]]}()? If not, work it out as a column of the table."
+
+
 def refuse_unless_offered(name: str) -> None:
     if name in ("&&", "||"):
         raise FormulaError(f"{name!r} takes single values. For columns, write {name[0]!r}.")
     if name not in (*FUNCTIONS, *OPERATORS, *WRAPPERS, "("):
         remedy = _CONTRASTS if name.startswith("contr.") else _REMEDIES.get(name)
+        remedy = remedy or _nearest(name)
         raise FormulaError(
             f"{name}() is not offered here. "
             + (

@@ -96,11 +96,30 @@ def _operands(tree: Node) -> set[str]:
 def parse_formula(
     text: str, columns: Sequence[str], notes: list[str], reserved: Iterable[str] = ()
 ) -> Formula:
-    """Read `text` against a table's column names. Names matched loosely go into `notes`."""
+    """Read `text` against a table's column names. What was not taken literally is noted."""
     (left, right), scope = sides(text), Scope(columns, notes)
     response = Expression.checked(read_expression(text, left, scope))
     terms = expand(text, right, scope, [*reserved, *response.variables])
-    return _with_composites(collected(text, response, terms))
+    formula = _with_composites(collected(text, response, terms))
+    notes += _about_main_effects(formula, terms)
+    return formula
+
+
+def _about_main_effects(formula: Formula, right: Terms) -> list[str]:
+    """Those that the model has, though the formula leaves them out. A ``te()`` includes its own."""
+    alone = (_unwrapped(term[0]) for term in right if len(term) == 1)
+    stated = {
+        member.expression
+        for kind, members, _ in alone
+        if kind not in ("ti", "offset")
+        for member in members
+    }
+    if not (added := [p.expression.name for p in formula.predictors if p.expression not in stated]):
+        return []
+    return [
+        f"The formula has {listed(added)} only in an interaction, but every model here also has "
+        f"the main effect{'s' * (len(added) > 1)}, which R would leave out."
+    ]
 
 
 def term_name(text: str, columns: Sequence[str]) -> str:

@@ -148,3 +148,45 @@ def test_a_proportion_is_not_to_be_split(response):
     with pytest.raises(nh.NNHypTestError, match=r"gaussian.*one row for each trial") as caught:
         design_of(f"{response} ~ x", family="binomial")
     assert ">" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("terms", "added"),
+    [
+        ("age*sex - age", "'age'"),
+        ("age:sex", "'age' and 'sex'"),
+        ("g/x", "'x'"),
+        ("g + x %in% g", "'x'"),
+        ("x + lin(a):C(code)", "'a' and 'code'"),
+        ("s(a) + ti(a, b)", "'b'"),
+        ("a + b + I(a*b):x", "'x'"),
+    ],
+)
+def test_main_effects_that_the_formula_leaves_out_are_noted(terms, added):
+    (note,) = design_of(f"y ~ {terms}").dataset.notes
+    assert note.startswith(f"The formula has {added} only in an interaction")
+
+
+@pytest.mark.parametrize(
+    "terms", ["age*sex", "te(a, b)", "s(a) + b + ti(a, b)", "a + b + I(a*b)", "C(g) + lin(x) + x:g"]
+)
+def test_main_effects_that_it_states_are_not(terms):
+    assert not design_of(f"y ~ {terms}").dataset.notes
+
+
+@pytest.mark.parametrize(
+    ("term", "meant"),
+    [
+        ("as_factor(code)", "Write factor(x)"),
+        ("haven::as_factor(code)", "Write factor(x)"),
+        ("Factor(code)", "mean factor()"),
+        ("as_date(day)", "mean as.Date()"),
+        ("as_numeric(dose)", "mean as.numeric()"),
+        ("sqr(a)", "mean sqrt()"),
+        ("ln(a)", "Write log(x)"),
+    ],
+)
+def test_another_spelling_of_a_function_is_told_the_one_that_works(term, meant):
+    with pytest.raises(nh.NNHypTestError) as caught:
+        design_of(f"y ~ {term}")
+    assert meant in str(caught.value)
