@@ -39,11 +39,17 @@ class Estimates:
         test of nonlinearity. With statsmodels in place of mgcv the last two are Wald tests. None
         of them allows for clusters or unequal variances.
 
+        ``glm`` tests a term of one coefficient by Wald's test, as R's ``summary()`` does. It tests
+        a factor of three or more levels by the likelihood ratio, as ``drop1()`` does. A term that
+        is in an interaction, or in several terms of the formula, is tested in every model by the
+        likelihood ratio against the model without all of those. Where the dispersion is estimated,
+        a likelihood ratio is referred to the F distribution.
+
         Returns
         -------
         pandas.DataFrame
-            The columns ``hypothesis``, ``term``, ``model`` ("lm" or "gam"), ``statistic``, ``df``
-            and ``pvalue``.
+            The columns ``hypothesis``, ``term``, ``model`` ("lm", also for ``glm``, or "gam"),
+            ``statistic``, ``df`` and ``pvalue``.
         """
         comparison = self._analysis.comparison
         for message in comparison.warnings:

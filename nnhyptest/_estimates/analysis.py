@@ -77,6 +77,7 @@ class Analysis(Setup):
         study, terms = self.study, {q.label: q.terms(self.design) for q in questions}
         jobs = [partial(study.given_others, group) for group in terms.values()]
         explained, *fits = self._on_threads([lambda: self.explained, *jobs], n_jobs)
+        explained = diagnostics.as_in_r(explained, self.design)
         given_others = dict(zip(terms, fits, strict=True))
         with single_threaded():
             return [

@@ -130,12 +130,12 @@ def compare(design: Design, backend: Backend, gam: Attempt) -> Comparison:
     """`gam` is the `written_gam`."""
     from .._additive.statsmodels_backend import Statsmodels
 
-    apart = working_model(design)
-    lines = _Fits("lm", Statsmodels(), _attempt("lm", _lm(apart), Statsmodels()))
+    apart, name = working_model(design), design.family.linear_name
+    lines = _Fits(name, Statsmodels(), _attempt(name, _lm(apart), Statsmodels()))
     smooths = _Fits("gam", backend, gam)
     rows = [
-        ("association", term.name, fits.name, *_association(design, fits, term))
-        for fits in (lines, smooths)
+        ("association", term.name, key, *_association(design, fits, term))
+        for key, fits in (("lm", lines), ("gam", smooths))
         for term in design.terms
     ]
 
@@ -157,17 +157,36 @@ def _association(design: Design, fits: _Fits, term: Term) -> Test:
     """The test of the term's one effect, or else of all that it is part of, by nested models."""
     model = fits.whole
     own = [effect for effect in model.effects if term.position in effect.terms]
-    if in_tensor := any(effect.kind == "te" for effect in own):
+    is_nested = _needs_nested_models(fits.name, model, term)
+    if any(effect.kind == "te" for effect in own):
         # A te() holds its other members' effects too, and those must stay.
         model = working_model(design)
     if not (fit := fits.of(model, keep=True)):
         return UNKNOWN
-    # As drop1() does, a glm tests a factor by its likelihood ratio.
-    by_ratio = fits.name == "lm" and len(term.levels) > 2 and not design.family.is_least_squares
-    if len(own) == 1 and not in_tensor and not by_ratio:
+    if not is_nested:
         return fit.test(own[0])
     smaller = fits.of(model.without(term))
     return fit.against(smaller) if smaller else UNKNOWN
+
+
+def _needs_nested_models(name: str, model: Model, term: Term) -> bool:
+    own = [effect for effect in model.effects if term.position in effect.terms]
+    # As drop1() does, a glm tests a factor by its likelihood ratio.
+    by_ratio = name == "glm" and len(term.levels) > 2
+    return by_ratio or len(own) != 1 or own[0].kind == "te"
+
+
+def tested_by_likelihood_ratio(design: Design) -> dict[str, list[Term]]:
+    """For "lm" and "gam", the terms whose test of association is not of Wald's kind.
+
+    In a least-squares `lm` the two kinds are one test.
+    """
+    model = working_model(design)
+    models = {"lm": (design.family.linear_name, _lm(model)), "gam": ("gam", model)}
+    return {
+        key: [t for t in design.terms if name != "lm" and _needs_nested_models(name, own, t)]
+        for key, (name, own) in models.items()
+    }
 
 
 def with_curvature(design: Design, model: Model, terms: list[Term]) -> Model:

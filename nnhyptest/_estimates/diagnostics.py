@@ -1,12 +1,14 @@
 """How well the models fit, and warnings where a test's assumptions look broken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._additive.basis import Basis
 from .._base.arrays import Array
 from .._base.text import listed
 from .._design import Design
+from .._design.offsets import is_too_wide, possible_exposures, wants_logarithm
 from .._null.study import GivenOthers, Study
 
 DETERMINED = 0.95  # R-squared of a term given the others: a variance inflation of 20
@@ -14,9 +16,15 @@ DETERMINED = 0.95  # R-squared of a term given the others: a variance inflation 
 SHORTFALL, EXCESS = 0.1, 1.3
 # Terms of pure noise explain about -1 over the rows for each coefficient, and that is above this.
 FAR_BELOW_ZERO = -0.5
+# Of the deviance, in dispersions, that an offset's logarithm must save: five standard errors.
+BETTER_LOGGED = 25
 # Rows are taken to follow each other above this z-score. It matters for a term if its lag-1
 # correlation times the residuals' is above the second, which adds a fifth to a slope's variance.
 SERIAL_Z, SERIAL_PRODUCT = 3.0, 0.1
+# Rows count as sorted by the response if it goes back at no more than this share of its steps, and
+# starts anew only so often. More runs than that may be subjects, each with a curve of growth.
+BACKWARD_SHARE, MOST_RESTARTS = 0.05, 3
+RESTART = 0.25  # a step back by this many of the response's deviations; a smaller one is a slip
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,22 @@ def baselines(study: Study) -> Baselines:
             )
     # The GAM's own degrees of freedom: what the penalty leaves of each coefficient.
     n_fitted = len(fit.coefficients) - np.diag(fit.inverse) @ fit.penalty
+    warnings += _about_offsets(design, basis, fit.eta)
     return Baselines(shares, response.dispersion(fit.eta, n_fitted), tuple(warnings))
+
+
+def _about_offsets(design: Design, basis: Basis, eta: Array) -> list[str]:
+    """Where the GAM, whose fit is `eta`, does far better with an offset's logarithm."""
+    warnings, response = [], design.response
+    for name, values in possible_exposures(design.dataset, design.family).items():
+        if is_too_wide(values) or not values.all():
+            continue
+        logged = replace(response, offset=response.offset - values + np.log(values))
+        other = basis.fit(logged).eta
+        dispersion = logged.dispersion(other, len(basis.unpenalised().penalty))
+        if response.deviance(eta) - logged.deviance(other) > BETTER_LOGGED * dispersion:
+            warnings.append(wants_logarithm(name, "fits far worse than its logarithm does"))
+    return warnings
 
 
 def ignored_by_comparison(design: Design, dispersion: float) -> list[str]:
@@ -62,6 +85,11 @@ def ignored_by_comparison(design: Design, dispersion: float) -> list[str]:
     if design.response.is_overdispersed(dispersion):
         ignored.append(f"the counts' overdispersion ({dispersion:.1f} times a Poisson's variance)")
     return ignored
+
+
+def as_in_r(shares: dict[str, float], design: Design) -> dict[str, float]:
+    """With "glm" for "lm" where that is the model's name."""
+    return {design.family.linear_name if m == "lm" else m: share for m, share in shares.items()}
 
 
 def about_explained(shares: dict[str, float]) -> list[str]:
@@ -76,7 +104,8 @@ def about_explained(shares: dict[str, float]) -> list[str]:
 
 
 def about_fit(shares: dict[str, float], is_users: bool) -> list[str]:
-    network, best = shares["network"], max(shares["lm"], shares["gam"])
+    others = [model for model in shares if model != "network"]
+    network, best = shares["network"], max(shares[model] for model in others)
     if not np.isfinite(network):
         return ["The network diverged. Give it a lower learning_rate."]
     if network > best - SHORTFALL or 1 - network < EXCESS * (1 - best):
@@ -89,8 +118,8 @@ def about_fit(shares: dict[str, float], is_users: bool) -> list[str]:
         "and predictions, or transform skewed variables."
     )
     return [
-        f"The network fits badly: out of fold it explains {network:.2f}, where lm or gam explains "
-        f"{best:.2f}. {remedy}"
+        f"The network fits badly: out of fold it explains {network:.2f}, where "
+        f"{' or '.join(others)} explains {best:.2f}. {remedy}"
     ]
 
 
@@ -106,8 +135,8 @@ def about_determined(fits: dict[str, GivenOthers]) -> list[str]:
 
 def about_order(study: Study, fits: dict[str, GivenOthers], held_out: Array) -> list[str]:
     """A time series, or clusters that were not named. `held_out` is the network's fit."""
-    design, steps = study.design, np.diff(study.design.response.y)
-    if design.dataset.clusters is not None or (steps >= 0).all() or (steps <= 0).all():
+    design = study.design
+    if design.dataset.clusters is not None or _is_sorted(design.response.y):
         return []
     gam = study.basis.of(study.effects).fit(design.response).eta
     # What only one of the two models leaves is its lack of fit, in rows sorted by an input.
@@ -126,8 +155,17 @@ def about_order(study: Study, fits: dict[str, GivenOthers], held_out: Array) -> 
     return [
         f"Neighbouring rows are alike, in their residuals (correlation {correlation:.2f}) and in "
         f"{listed(alike)}. If they are repeated measures or a time series, those p-values are too "
-        "small: pass cluster= a column of the subjects, or of long blocks of time."
+        "small: pass cluster= a column of the subjects, or of long blocks of time. If independent "
+        "rows were only sorted, as by the response within groups, this is harmless."
     ]
+
+
+def _is_sorted(y: Array) -> bool:
+    """Wholly, or within a few groups of rows."""
+    steps = np.diff(y)
+    back = min(steps[steps > 0], -steps[steps < 0], key=len)
+    is_rare = len(back) <= BACKWARD_SHARE * np.count_nonzero(steps)
+    return bool(is_rare and (back > RESTART * y.std()).sum() <= MOST_RESTARTS)
 
 
 def _lag_one(residuals: Array) -> tuple[float, float]:

@@ -171,6 +171,21 @@ def test_counts_say_what_a_slope_is_and_what_glm_ignores(is_overdispersed):
     assert says(result, "glm and gam ignore the counts") == is_overdispersed
 
 
+def test_the_legend_says_which_classical_tests_are_of_the_likelihood_ratio():
+    data = small().assign(y=lambda d: d.y > 0)
+    result = quick("y ~ a + g", data, family="binomial")
+    assert says(result, "by the likelihood ratio") and says(result, "any other term by a Wald test")
+    text = " ".join(str(result.summary()).split())
+    assert "glm tests 'g' by" in text and "gam tests" not in text
+    for options in ({"terms": "a"}, {"hypotheses": "nonlinearity"}):
+        assert "likelihood" not in str(result.fit.test(n_resamples=19, **options).summary())
+    both = " ".join(str(quick("y ~ a * b", data, family="binomial").summary()).split())
+    assert "glm and gam test 'a' and 'b' by" in both
+    # In least squares the two tests are the same, but a smooth's are not.
+    text = " ".join(str(quick("y ~ a * b + g", small()).summary()).split())
+    assert "gam tests 'a' and 'b' by" in text and "lm tests" not in text
+
+
 def test_a_released_result_says_that_lm_ignores_its_clusters():
     result = nh.load(ROOT / "tests" / "data" / "7412784" / "cluster.nnh")
     assert says(result, "lm and gam ignore the clusters")

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._base.text import counted
+from ..._base.text import counted, listed
 from ..._design import Design, Term
 from ..._engines.specification import TorchNetwork
 from ..._estimates.analysis import Analysis
+from ..._estimates.comparison import tested_by_likelihood_ratio
 from ..._hypotheses import METHODS, Question
 from ..._hypotheses.findings import Findings
 from ..._hypotheses.multiplicity import ADJUSTMENTS
@@ -190,7 +191,7 @@ def _beside_classical(
 ) -> list[Table]:
     design, labels, columns = analysis.design, list(subjects), []
     classical = analysis.comparison.table.set_index(["hypothesis", "model", "term"])["pvalue"]
-    known, names = classical.to_dict(), {"lm": linear_name(design), "gam": "gam"}
+    known, names = classical.to_dict(), {"lm": design.family.linear_name, "gam": "gam"}
     terms = [q.terms(design) for q in subjects.values()]
     for hypothesis in table.index.unique("hypothesis"):
         group, theirs = hypothesis.capitalize(), []
@@ -205,13 +206,26 @@ def _beside_classical(
     if not columns:
         return []
     models, legend = " and ".join(names.values()), []
+    if "association" in table.index.unique("hypothesis"):
+        tested = (subjects[label].terms(design) for label in table.loc["association"].index)
+        legend += _about_kinds_of_test(design, {t.name for t, *more in tested if not more}, names)
     if ignored := " and ".join(analysis.ignored_by_comparison):
         legend.append(f"{models} ignore {ignored}, so their p-values may be far too small.")
     return [Table(f"Beside {models}, all unadjusted", labels, columns, tuple(legend))]
 
 
-def linear_name(design: Design) -> str:
-    return "lm" if design.family.is_least_squares else "glm"
+def _about_kinds_of_test(design: Design, shown: set[str], names: dict[str, str]) -> list[str]:
+    """Which p-values are not those of R's ``summary()``."""
+    models: dict[str, list[str]] = {}
+    for model, terms in tested_by_likelihood_ratio(design).items():
+        if own := listed(term.name for term in terms if term.name in shown):
+            models.setdefault(own, []).append(names[model])
+    return [
+        f"For association, {' and '.join(who)} test{'s' * (len(who) == 1)} {own} by the likelihood "
+        "ratio of nested models, as anova() does, and any other term by a Wald test, as summary() "
+        "does."
+        for own, who in models.items()
+    ]
 
 
 def network_in_words(analysis: Analysis, method: str) -> str:
@@ -229,7 +243,7 @@ def _facts(analysis: Analysis, findings: Findings) -> list[str]:
     if dataset.clusters is not None:
         rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
     measure = "R-squared" if design.family.is_least_squares else "deviance explained"
-    names = {"network": "network", "lm": linear_name(design), "gam": "gam"}
+    names = {"network": "network", "lm": design.family.linear_name, "gam": "gam"}
     shares = [
         f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
         for model, share in analysis.explained.items()
