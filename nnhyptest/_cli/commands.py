@@ -29,6 +29,7 @@ from .._hypotheses.multiplicity import ADJUSTMENTS
 from .._storage.replacing import real_path
 from .._version import __version__
 from .files import read_table
+from .spelling import summary_with_flags, with_flags
 
 CONNECT_SECONDS = 10
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # of a cell that a spreadsheet would evaluate
@@ -42,7 +43,7 @@ class Mistake(click.ClickException):
 @contextmanager
 def _reported() -> Iterator[None]:
     def show(message: Any, *_: Any, **__: Any) -> None:
-        _tell(f"Warning: {message}")
+        _tell(f"Warning: {with_flags(message)}")
 
     with warnings.catch_warnings():
         warnings.simplefilter("default", NNHypTestWarning)
@@ -50,7 +51,7 @@ def _reported() -> Iterator[None]:
         try:
             yield
         except NNHypTestError as error:
-            raise Mistake(str(error)) from None
+            raise Mistake(with_flags(error)) from None
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -254,13 +255,13 @@ def _tell_what_the_table_lacks(result: Result) -> None:
     design = analysis.design
     rows = f"{design.n_rows:,} rows used, {design.dataset.n_dropped:,} dropped"
     for note in (*design.notes, f"{rows}; seed {analysis.seed}; {analysis.gam_description}."):
-        _tell(f"Note: {note}")
+        _tell(f"Note: {with_flags(note)}")
 
 
 def _formatted(result: Result, form: str) -> str:
     table = result.table
     if form == "text":
-        return str(result.summary())
+        return str(summary_with_flags(result.summary()))
     if form == "json":
         return json.dumps(
             table.astype(object).where(table.notna(), None).to_dict("records"), indent=1

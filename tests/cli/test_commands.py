@@ -11,6 +11,7 @@ from support import quick, small
 
 import nnhyptest as nh
 from nnhyptest._cli import main
+from nnhyptest._cli.spelling import FLAGS, with_flags
 
 
 @pytest.fixture
@@ -41,6 +42,35 @@ def test_warnings_go_to_standard_error(run):
     done = run("test", "data.csv", "y ~ a + b", "--resamples=9", "--format=json")
     assert len(json.loads(done.stdout)) == 4
     assert done.stderr.startswith("Warning: With 9 resamples")
+
+
+def test_messages_name_flags_and_not_pythons_arguments(run):
+    command = ["test", "data.csv", "I(y > 0) ~ a + b", "--resamples=9", "--hypothesis=association"]
+    as_text, as_csv = run(*command), run(*command, "--format=csv")
+    for text in (as_text.stdout, as_text.stderr + as_csv.stderr):
+        text = " ".join(text.split())
+        assert "Use --resamples 39 or more" in text and "consider --family binomial" in text
+        assert "n_resamples" not in text
+    assert "--resamples must be" in run(*command, "--resamples=99999999").stderr
+
+
+@pytest.mark.parametrize(
+    ("message", "respelt"),
+    [
+        ("The GAM's fit: pass cluster='my id'.", "The GAM's fit: pass --cluster 'my id'."),
+        ("Or pass cluster=.", "Or pass --cluster."),
+        ("It differs in its stop_after. It", "It differs in its --stop-after. It"),
+        ("Use terms={'label': [...]}.", "Use terms={'label': [...]} in Python."),
+        ("No column 'a family=3'; I(method==2)", "No column 'a family=3'; I(method==2)"),
+    ],
+)
+def test_only_arguments_are_respelt(message, respelt):
+    assert with_flags(message) == respelt
+
+
+def test_each_respelling_is_a_flag():
+    flags = {flag for option in main.commands["test"].params for flag in option.opts}
+    assert set(FLAGS.values()) <= flags
 
 
 def test_a_name_stays_text_in_a_spreadsheet(run):

@@ -1,0 +1,44 @@
+"""Messages name Python's arguments. On the command line they must name its flags."""
+
+import re
+from dataclasses import replace
+
+from .._views.summary import Summary
+
+FLAGS = {
+    **{name: f"--{name}" for name in ("family", "cluster", "method", "adjust", "gam")},
+    "checkpoint": "--checkpoint",
+    "n_resamples": "--resamples",
+    "stop_after": "--stop-after",
+    "n_jobs": "--jobs",
+    "rng": "--seed",
+    "executor": "--scheduler",
+}
+_ARGUMENT = re.compile(
+    rf"""(?<![\w.-])(?:
+      (?P<name>{"|".join(FLAGS)})=(?!=)(?P<value>'[^']*'|\d+)?
+    | (?P<bare>n_resamples|stop_after|n_jobs)(?=\ must\ be|[,.](?:\s|$))
+    | (?P<flagless>terms=\{{[^}}]*\}})
+    | '[^']*' | "[^"]*"  # the user's own text, which stays as it is
+    )""",
+    re.VERBOSE,
+)
+
+
+def with_flags(message: object) -> str:
+    return _ARGUMENT.sub(_respelt, str(message))
+
+
+def _respelt(match: re.Match[str]) -> str:
+    if match["flagless"]:
+        return f"{match[0]} in Python"
+    if not (name := match["name"] or match["bare"]):
+        return match[0]
+    value = re.sub(r"^'([\w.]+)'$", r"\1", match["value"] or "")
+    return f"{FLAGS[name]} {value}".rstrip()
+
+
+def summary_with_flags(summary: Summary) -> Summary:
+    content = summary._content
+    notes, warnings = (list(map(with_flags, each)) for each in (content.notes, content.warnings))
+    return Summary(replace(content, notes=notes, warnings=warnings))
