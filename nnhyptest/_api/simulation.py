@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from .._base import limits
 from .._base.arrays import Array
@@ -39,6 +40,8 @@ class Recipe:
     first: Callable[[Array, Array], Array] | None = None  # x1, from x and fresh normal noise
     response: Callable[[Array, Rng], Array] | None = None  # draws y from the mean, if not Gaussian
     clustered: bool = False
+    names: tuple[str, ...] = ()  # of the first inputs, if not x1, x2, ...
+    levels: str = ""  # of x1, if it is a factor
 
     def plus(self, extra: Function, **changes: object) -> "Recipe":
         return replace(self, mean=lambda x, rng: self.mean(x, rng) + extra(x), **changes)  # type: ignore[arg-type]
@@ -67,6 +70,16 @@ def _overdispersed(log_mean: Array, rng: Rng) -> Array:
     return rng.poisson(np.exp(log_mean) * rng.gamma(2, 0.5, len(log_mean)))
 
 
+def _rare(share: float, mean: Function, **changes: Any) -> Recipe:
+    """x1 is 1 in that share of the rows."""
+    recipe = Recipe(3, lambda x, rng: mean(x), 1, 0, response=_binary, names=("x1", "a", "b"))
+    return replace(replace(recipe, first=lambda x, z: ndtr(z) < share), **changes)
+
+
+def _eight_levels(x: Array, z: Array) -> Array:
+    return np.digitize(ndtr(z), np.cumsum([0.4, 0.2, 0.1, 0.1, 0.05, 0.05, 0.05]))
+
+
 def _nonsmooth(x: Array) -> list[Array]:
     return [
         np.minimum(x[1] * x[2], 0),
@@ -79,6 +92,8 @@ def _nonsmooth(x: Array) -> list[Array]:
 _A = Recipe(8, lambda x, rng: 0.1 * _without_x1(x), 0.1**0.5)
 _N = Recipe(5, lambda x, rng: _linear_in_x1(x), 0.2**0.5)
 _I = _A.plus(lambda x: 0.2 * x[1] ** 2)
+_UNEQUAL = _A.scaled(lambda x: np.exp(x[5] / 2 - 0.25), correlation=0)
+_RARE = _rare(0.08, lambda x: 0.5 * x[2] - 3.7)
 
 _RECIPES = {
     "association/independent": replace(_A, correlation=0),
@@ -102,6 +117,20 @@ _RECIPES = {
     "association/binary": replace(_A, response=lambda f, rng: _binary(3 * f - 1.5, rng)),
     "association/counts": replace(_A, response=lambda f, rng: _overdispersed(f + 1, rng)),
     "association/clustered": replace(_A, clustered=True),
+    "association/unequal": _UNEQUAL,
+    "association/rare_event": _RARE,
+    "association/rare_levels": _rare(
+        0, lambda x: 0.5 * x[2] - 3.2, first=_eight_levels, levels="ABCDEFGH"
+    ),
+    "association/rare_skewed": _rare(0, lambda x: 0.5 * x[2] - 3.5, first=lambda x, z: np.exp(z)),
+    "association/rare_count": _rare(
+        0.05,
+        lambda x: 0.4 * x[2] - 2.5,
+        response=lambda f, rng: rng.poisson(np.exp(f) * rng.gamma(0.5, 2, len(f))),
+    ),
+    "association/rare_cost": _rare(
+        0.03, lambda x: 0.3 * x[2], response=lambda f, rng: rng.lognormal(f, 1.3)
+    ),
     "nonlinearity/independent": replace(_N, correlation=0),
     "nonlinearity/correlated": _N,
     "nonlinearity/heteroskedastic": _N.scaled(lambda x: 0.3 + 0.8 * abs(x[1])),
@@ -137,6 +166,12 @@ _EFFECTS: list[tuple[Recipe, str, Function, float, float]] = [
     (_N, "nonlinearity/square", lambda x: x[1] ** 2, 0.045, 0.045),
     (_I, "interaction/product", lambda x: x[1] * x[5], 0.07, 0.07),
 ]
+_LONE_EFFECTS: list[tuple[Recipe, str, Function, float]] = [
+    # The same, for those that have no correlated twin.
+    (_UNEQUAL, "association/line_unequal", lambda x: x[1], 0.04),
+    (_UNEQUAL, "association/square_unequal", lambda x: x[1] ** 2, 0.03),
+    (_RARE, "association/rare_effect", lambda x: x[1], 1.5),
+]
 _PAPER: dict[str, tuple[Callable[[Array], list[Array]], float]] = {
     # The four summands of section 3.2, and the first three's coefficient under the null.
     "linear": (lambda x: list(x[1:5]), 0.3),
@@ -163,6 +198,8 @@ def recipes(signal: float | None = None) -> dict[str, Recipe]:
         for suffix, size, correlation in zip(("", "_correlated"), sizes, (0, 0.6), strict=True):
             size = size if signal is None else signal
             found[name + suffix] = _with_effect(base, effect, size, correlation)
+    for base, name, effect, size in _LONE_EFFECTS:
+        found[name] = _with_effect(base, effect, size if signal is None else signal, 0)
     found["paper/nonlinearity"] = replace(_N, correlation=0)
     for name, (summands, size) in _PAPER.items():
         found[f"paper/{name}"] = _paper(summands, [0.24 if signal is None else signal] * 4)
@@ -203,7 +240,8 @@ def simulate(
     Returns
     -------
     pandas.DataFrame
-        The columns ``x1``, ``x2``, ... and ``y``; in a clustered design also ``cluster``.
+        The columns ``x1``, ``x2``, ... and ``y``; in a clustered design also ``cluster``. The
+        ``rare`` designs have ``x1``, ``a`` and ``b``.
 
     Examples
     --------
@@ -216,7 +254,7 @@ def simulate(
         raise ArgumentError(
             f"There is no design {design!r}. {suggestion(str(design), known, 'designs')}"
         )
-    sized = [f"paper/{name}" for name in _PAPER] + [effect[1] for effect in _EFFECTS]
+    sized = [f"paper/{name}" for name in _PAPER] + [e[1] for e in (*_EFFECTS, *_LONE_EFFECTS)]
     if signal is not None and design.removesuffix("_correlated") not in sized:
         raise ArgumentError(f"The design {design!r} has no effect whose size signal= could set.")
     recipe = known[design]
@@ -239,6 +277,9 @@ def draw(recipe: Recipe, n: int, n_inputs: int, rng: Rng) -> pd.DataFrame:
     mean, noise = recipe.mean(x, rng), recipe.noise(x, rng)
     if recipe.clustered:
         noise = (noise + _normal(x, rng)[cluster]) / np.sqrt(2)
-    columns = {f"x{j}": x[j] for j in range(1, n_inputs + 1)}
+    names = [*recipe.names, *(f"x{j + 1}" for j in range(len(recipe.names), n_inputs))]
+    columns = dict(zip(names, x[1:], strict=True))
+    if recipe.levels:
+        columns["x1"] = np.array(list(recipe.levels), object)[x[1].astype(int)]
     columns["y"] = recipe.response(mean, rng) if recipe.response else mean + recipe.spread * noise
     return pd.DataFrame(columns | ({"cluster": cluster + 1} if recipe.clustered else {}))
