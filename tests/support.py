@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import pandas as pd
 from threadpoolctl import threadpool_info
 
 import nnhyptest as nh
+from nnhyptest._hypotheses import HYPOTHESES, questions
+from nnhyptest._hypotheses.nulls import fit_null
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
@@ -107,3 +110,18 @@ def seeded_pvalue(draw, seed, hypothesis, *, term="x1", method="wild", steps=Non
 
 def pvalues(draw, hypothesis, count, **options):
     return np.array([seeded_pvalue(draw, seed, hypothesis, **options) for seed in range(count)])
+
+
+def fitted_null(data, hypothesis="association", *, steps=None, **options):
+    """The study, the question about x1, and its null model, as both methods get them."""
+    analysis = fitted("y ~ .", data, **options)._analysis
+    analysis.steps = steps or analysis.steps
+    (question,) = questions(analysis.design, hypothesis, "x1", HYPOTHESES)
+    return analysis.study, question, fit_null(analysis.study, question)
+
+
+def warnings_of(data, hypothesis="association", method="asymptotic", **options):
+    """What a test of x1 warns of, as one text."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fitted("y ~ .", data, **options).test(hypothesis, terms="x1", method=method, n_jobs=1)
+    return "\n".join(str(warning.message) for warning in caught)

@@ -4,7 +4,7 @@ The default test fits several additive models for every p-value. Here each takes
 any thread or worker, and a test holds it to mgcv's fit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +52,12 @@ class AdditiveFit:
             along = np.einsum("gij,gi->gj", directions, (root * self.residuals)[rows])
             shift[rows] = np.einsum("gij,gj->gi", directions, along * _inflation(roots**2))
         return self.eta - shift / root
+
+    def reweighted(self, factors: Array) -> "AdditiveFit":
+        """With the smoother of these multiples of the weights, but the same fit and penalties."""
+        weights = self.weights * factors
+        gram = (self.matrix.T * weights) @ self.matrix + np.diag(self.penalty)
+        return replace(self, weights=weights, inverse=_inverted(gram)[0])
 
     def without_folds(self, folds: Array) -> Array:
         """``(folds, columns)``: the coefficients had each fold been left out."""

@@ -22,11 +22,12 @@ from .._hypotheses.findings import Findings, Settings, about_divergence, about_r
 from .._running import checkpoint as checkpoints
 from .._running import run_tests
 from .._running.remote import check_executor
+from .._running.revisions import reconciled
 from .._storage.archive import as_path
 from .._storage.results import load_result
 from .._version import __version__
 from .estimates import Estimates, as_table
-from .result import Result
+from .result import Result, result_of
 
 MOST_JOBS = 4096
 
@@ -59,9 +60,9 @@ def fit(
         The response's kind. The links are the identity, the logit and, for the last two, the
         logarithm.
     network : MLP, NAM, TorchNetwork or callable, optional
-        The network to use for everything but the null model. A callable maps the number of inputs
-        to a ``torch.nn.Module``. Leave it out for the networks that the default test was
-        calibrated with.
+        The network to use for everything but the null model and the asymptotic test. A
+        callable maps the number of inputs to a ``torch.nn.Module``. Leave it out for the networks
+        that the default test was calibrated with.
     cluster : str, optional
         A column whose equal values mark dependent rows, such as those of one subject.
     gam : {"auto", "mgcv", "statsmodels"}
@@ -132,7 +133,7 @@ def load(path: str | os.PathLike[str]) -> "Result[Fit]":
         With the table, summary, plots and predictions of the one that was saved.
     """
     analysis, findings = load_result(as_path(path))
-    return Result(Fit(analysis, is_seeded=True), findings)
+    return result_of(Fit(analysis, is_seeded=True), findings)
 
 
 class Fit(Estimates):
@@ -176,9 +177,10 @@ class Fit(Estimates):
             gets no test of nonlinearity.
         terms : list of str, or dict, optional
             The terms to test, or a dict from a label to terms that are tested jointly.
-        method : {"wild", "permutation"}
-            The default test, or the paper's Algorithms 1 and 2, which give false positives on
-            correlated predictors and unequal variances.
+        method : {"wild", "asymptotic", "permutation"}
+            The default test; the test without resamples, which is faster and whose p-values have
+            no floor; or the paper's Algorithms 1 and 2, which give false positives on correlated
+            predictors and unequal variances.
         n_resamples : int
             The most resamples for one test. The least p-value is ``1 / (n_resamples + 1)``.
         stop_after : int or None
@@ -187,7 +189,8 @@ class Fit(Estimates):
             The adjustment for multiplicity within each hypothesis. "bh" is Benjamini-Hochberg.
         checkpoint : str or path, optional
             A file that keeps the progress. The same call goes on from it, and one with more
-            resamples extends it. A fit without a seed takes the checkpoint's.
+            resamples extends it. A fit without a seed takes the checkpoint's. The asymptotic test
+            keeps the tests that it has finished.
         n_jobs : int, optional
             Threads. By default, every core that the process may use.
         executor : optional
@@ -227,6 +230,8 @@ class Fit(Estimates):
                 kept.claim(tested._analysis, asked, settings)
             analysis = tested._analysis
             before = about_resamples(settings, asked)
+            if kept:
+                before += reconciled(kept, analysis, asked, settings, n_jobs)
             for message in before:
                 warn(message)
             options = {"n_jobs": n_jobs, "executor": executor, "progress": progress}
@@ -238,7 +243,7 @@ class Fit(Estimates):
             warn(message)
         engine = analysis.engines.in_words(analysis.network)
         findings = Findings(settings, asked, outcomes, engine, __version__, (*before, *after))
-        return Result(tested, findings)
+        return result_of(tested, findings)
 
     def _check_network(self, asked: list[Question]) -> None:
         is_additive = isinstance(self._analysis.network, NAM)

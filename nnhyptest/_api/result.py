@@ -9,7 +9,7 @@ import pandas as pd
 from .._base.arrays import Array
 from .._base.errors import ArgumentError, check_choice, check_probability
 from .._base.text import suggestion
-from .._hypotheses import Outcome, Resampled
+from .._hypotheses import METHODS, Outcome, Resampled
 from .._hypotheses.findings import Findings
 from .._hypotheses.question import as_list, find_term
 from .._storage.archive import as_path
@@ -43,7 +43,8 @@ class Result(Generic[_Fit]):
 
         ``n_extreme`` of ``n_resamples`` resamples had a ``statistic`` as large as the data's.
         ``pvalue_se`` is the Monte Carlo error of ``pvalue``, and ``pvalue_adjusted`` is adjusted
-        within each hypothesis.
+        within each hypothesis. For the asymptotic test ``statistic`` is Cauchy's, and the counts
+        and ``pvalue_se`` are 0.
         """
         return self._findings.table()
 
@@ -97,7 +98,7 @@ class Result(Generic[_Fit]):
         ----------
         kind : {"null", "overview"}
             A panel for each test, with its null distribution and the observed value; or one panel
-            with every p-value.
+            with every p-value. The asymptotic test has only the overview, which is its default.
         terms : str or list of str, optional
             The terms to show, of those in :attr:`table`.
         alpha : float
@@ -154,3 +155,22 @@ class Result(Generic[_Fit]):
         except ValueError:
             hint = suggestion(str(name), labels, "tested terms")
             raise ArgumentError(f"{name!r} was not tested. {hint}") from None
+
+
+class ResultWithoutResamples(Result[_Fit]):
+    """It has no null distributions, so its default plot is the overview."""
+
+    def plot(
+        self,
+        kind: str = "overview",
+        *,
+        terms: str | Iterable[str] | None = None,
+        alpha: float = 0.05,
+        ax: Any = None,
+    ) -> "Figure":
+        return super().plot(kind, terms=terms, alpha=alpha, ax=ax)
+
+
+def result_of(fit: _Fit, findings: Findings) -> Result[_Fit]:
+    resamples = METHODS[findings.settings.method].resamples
+    return Result(fit, findings) if resamples else ResultWithoutResamples(fit, findings)

@@ -77,7 +77,9 @@ def _encoding(_context: Any, _parameter: Any, name: str) -> str:
 @click.argument("formula")
 @_choice("--family", of=FAMILIES, help="The response's kind.")
 @click.option("--cluster", metavar="COLUMN", help="Equal values mark dependent rows.")
-@_choice("--method", of=METHODS, help="The default test, or the paper's.")
+@_choice(
+    "--method", of=METHODS, help="The default test, the one without resamples, or the paper's."
+)
 @_choice(
     "--hypothesis",
     of=HYPOTHESES,

@@ -38,11 +38,10 @@ def report(result: Result) -> str:
             "The network's derivative at each row. Its mean is flat if the effect is linear, and "
             f"scatter about the mean suggests an interaction.{some}",
         ),
-        _figure(
-            result.plot(terms=labels),
-            f"Each test's statistic on the resamples and on the data.{some}",
-        ),
     ]
+    if table["n_resamples"].any():
+        caption = f"Each test's statistic on the resamples and on the data.{some}"
+        figures.append(_figure(result.plot(terms=labels), caption))
     cited = references(analysis, result._findings)
     title = escape(f"Neural-network tests for {analysis.design.response.name}")
     lines = [

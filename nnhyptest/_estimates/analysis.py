@@ -78,6 +78,7 @@ class Analysis(Setup):
         jobs = [partial(study.given_others, group) for group in terms.values()]
         explained, *fits = self._on_threads([lambda: self.explained, *jobs], n_jobs)
         explained = diagnostics.as_in_r(explained, self.design)
+        self._on_threads(method.groundwork(study, questions), n_jobs)
         given_others = dict(zip(terms, fits, strict=True))
         with single_threaded():
             return [

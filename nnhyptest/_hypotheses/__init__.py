@@ -1,6 +1,7 @@
 """The questions, and the methods that answer them. A new method is a file or a folder here, and
 its place in `METHODS`."""
 
+from .asymptotic import ASYMPTOTIC
 from .method import Method, Plan, Trial
 from .nulls import HYPOTHESES
 from .outcome import Computed, Outcome, Resampled
@@ -8,7 +9,7 @@ from .permutation import PERMUTATION
 from .question import Question, questions
 from .wild import WILD
 
-METHODS = {method.name: method for method in (WILD, PERMUTATION)}
+METHODS = {method.name: method for method in (WILD, ASYMPTOTIC, PERMUTATION)}
 
 __all__ = [
     "HYPOTHESES",

@@ -81,7 +81,7 @@ def about_resamples(settings: Settings, questions: list[Question]) -> list[str]:
     lone = " on its own" if settings.adjust == "bh" and n_tests > 1 else ""
     return [
         f"With {counted(settings.n_resamples, 'resample')}, {what} can reach 0.05{lone}. "
-        f"Use n_resamples={needed} or more."
+        f"Use n_resamples={needed} or more, or method='asymptotic'."
     ]
 
 

@@ -29,6 +29,7 @@ class Method(ABC):
     hypotheses: tuple[str, ...] = tuple(HYPOTHESES)
     resamples = True  # whether its plans give trials, or else outcomes at once
     references: tuple[str, ...] = ()
+    own_networks = "the default panel"  # in words, for when `network` is `None`
 
     @abstractmethod
     def plan(self, setup: Setup, question: Question) -> Plan:
@@ -42,8 +43,12 @@ class Method(ABC):
         """Refuse what the method cannot do."""
 
     def network(self, setup: Setup) -> Specification | None:
-        """The network that it trains, unless that is the default panel."""
+        """The network that it trains, unless it has its own."""
         return setup.chosen
+
+    def groundwork(self, study: Study, questions: list[Question]) -> list[Callable[[], object]]:
+        """Slow work that `warnings` will need, and that may be done side by side first."""
+        return []
 
     def warnings(self, study: Study, questions: list[Question]) -> list[str]:
         """Where its assumptions look broken."""

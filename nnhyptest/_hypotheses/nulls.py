@@ -1,14 +1,21 @@
-"""The three null hypotheses, and what a test needs of one once it is fitted."""
+"""The three null hypotheses, and what both methods need of one once it is fitted."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.seeds import Key
+from .._design import Term
+from .._null import doubt
 from .._null.noise import Law, Residuals, choose_law
-from .._null.null_model import Entry, most_relevant
+from .._null.null_model import NOT_ADDITIVE, Entry, NullFit, most_relevant
+from .._null.precision import precisions
 from .._null.projection import Projection
-from .._null.study import Study
+from .._null.soft_clip import soft_clipped
+from .._null.study import GivenOthers, Study
+from .curves import Axis
 from .question import Question
 
 # How the tested term x enters the linear predictor, beside any function g of the others.
@@ -21,35 +28,135 @@ EXACT_FIT = 1e-6  # residuals this small beside the response are rounding, and h
 
 
 @dataclass(frozen=True)
+class Remarks:
+    """What the user should know of a fitted null."""
+
+    outlying: tuple[int, ...]  # rows
+    is_in_doubt: bool
+    is_weighted: bool
+    n_carrying: float  # the independent units on which the term's line in effect rests
+
+
+@dataclass(frozen=True)
 class FittedNull:
     """The data keeps its in-sample residuals. Its held-out ones hold the null model's error, which
     has a pattern that no resample has."""
 
     enter: Entry
+    fitted: Array  # on the link scale, less the offset
     observed: Array
     law: Law
     projection: Projection
     others: Array  # the inputs with which the tested ones may be seen to interact
-    unexplained: Array  # (tested inputs, rows), less their fits by the others
+    # (rows, tested inputs), less their fits by the others, so that an interaction among the others
+    # cannot pass for one with them.
+    unexplained: Array
+    is_additive: bool
+    remarks: Remarks
+
+    @cached_property
+    def weights(self) -> Array:
+        """Of the rows, with a mean of 1."""
+        return self.projection.weights / self.projection.weights.mean()
+
+    def axis(self, study: Study, term: Term) -> Axis:
+        """Where the line is the null, it is that in the term itself, however far its values lie."""
+        clipped = study.clipped_axis(term)[:, 0].astype(float)
+        return Axis(
+            term.standardised if self.enter == "linearly" else clipped, clipped, self.weights
+        )
+
+
+def remarks(study: Study, question: Question) -> Remarks:
+    """A test has left them, unless it was taken from a checkpoint."""
+    if _remarks_key(study, question) not in study.shared:
+        fit_null(study, question)
+    return study.shared[_remarks_key(study, question)]
+
+
+def _remarks_key(study: Study, question: Question) -> Key:
+    return question.key(study.key).child("remarks")
 
 
 def fit_null(study: Study, question: Question) -> FittedNull:
+    return for_testing(study, question, fit_mean(study, question))
+
+
+def fit_mean(study: Study, question: Question) -> NullFit:
+    null = study.null(question.terms(study.design), HYPOTHESES[question.hypothesis])
+    return study.fit_null(null, study.response, question.key(study.key), spares_outlying=True)
+
+
+def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
+    """The residuals, their weights, what they are projected off, and their law."""
     terms, enter = question.terms(study.design), HYPOTHESES[question.hypothesis]
-    null, response = study.null(terms, enter), study.response
-    fit, x = study.fit_null(null, response, question.key(study.key)), study.given_others(terms)
+    null, response, matrix = study.null(terms, enter), study.response, study.basis.matrix
+    x, fitted = study.given_others(terms), fit.fitted - response.offset
 
     observed, held_out = response.scores(fit.fitted), response.scores(fit.held_out)
     if observed.std() < EXACT_FIT * response.scores(response.flat).std():
         observed = held_out = np.zeros(len(observed))
-    residuals = Residuals(response, study.units, fit.fitted, observed, held_out)
+    others = np.array(study.design.other_columns(terms), np.intp)
+    others = others[most_relevant(study.clipped[:, others], fitted, held_out)]
+    inputs = study.clipped[:, others]
+
+    precision = _precisions(study, terms, fit, inputs, held_out * ~fit.is_outlying)
+    if precision is not None:
+        observed, held_out = observed * precision, held_out * precision
+    projection = Projection.of(fit, study.basis.columns(null.effects), precision)
 
     # Along x's fit by the others, the null model's error would pass for an effect of x. A line in x
     # takes that error up, but for the part that is not additive.
-    projection = Projection.of(fit, study.basis.columns(null.effects))
+    further, is_additive = [], fit.gain <= NOT_ADDITIVE
     if enter == "not at all" or (enter == "linearly" and len(x.undersmoothed)):
-        projection = projection.also_off(study.basis.matrix, np.vstack([x.fitted, x.undersmoothed]))
+        further.append(x.fitted)
+        # These hold some of x's noise, so they cost power, by an amount that the seed decides.
+        if not is_additive or x.gains.on_selected > NOT_ADDITIVE:
+            further.append(x.undersmoothed)
+    is_in_doubt = study.steps.protects and len(others) > 1 and doubt.is_in_doubt(fit, x.gains)
+    if is_in_doubt:
+        few = most_relevant(inputs, fitted, held_out, doubt.MOST_INPUTS)
+        further.append(doubt.rough_functions(inputs[:, few], int(doubt.SHARE * study.units.count)))
+    if further:
+        projection = projection.also_off(matrix, np.vstack(further))
 
-    others = np.array(study.design.other_columns(terms), np.intp)
-    others = others[most_relevant(study.clipped[:, others], fit.fitted - response.offset, held_out)]
-    law = choose_law(study.steps.laws, residuals)
-    return FittedNull(enter, observed, law, projection, others, x.inputs - x.fitted)
+    leading = projection.of_directions(matrix, np.vstack([x.inputs, np.hypot(1, x.inputs)]))
+    information = study.units.totals(leading[: len(x.inputs)] ** 2 * projection.weights)
+    n_carrying = max(map(_effective_count, information))
+    if enter != "not at all":
+        leading = np.vstack([leading, (x.inputs - x.fitted)[:1] * inputs.T])
+    fits = fit.fitted, observed, held_out, projection.weights, fit.is_outlying
+    law = choose_law(study.steps.laws, Residuals(response, study.units, *fits, leading))
+
+    outlying = tuple(np.flatnonzero(fit.is_outlying).tolist())
+    found = Remarks(outlying, bool(is_in_doubt), precision is not None, n_carrying)
+    study.shared[_remarks_key(study, question)] = found
+    return FittedNull(
+        enter, fitted, observed, law, projection, others, _unexplained(x), is_additive, found
+    )
+
+
+def _effective_count(parts: Array) -> float:
+    """Kish's: the number of equal parts that would be as concentrated."""
+    return float(1 / ((parts / parts.sum()) ** 2).sum()) if parts.any() else np.inf
+
+
+def _unexplained(x: GivenOthers) -> Array:
+    left = (x.inputs - x.fitted).T
+    left /= np.maximum(left.std(axis=0), 1e-6)
+    varies = left.std(axis=0) > 0.5
+    left[:, varies] = soft_clipped(left[:, varies])
+    return left
+
+
+def _precisions(
+    study: Study, terms: tuple[Term, ...], fit: NullFit, others: Array, scores: Array
+) -> Array | None:
+    """From the other inputs, and their part of the additive fit."""
+    if not study.steps.weighs or not study.response.family.has_dispersion:
+        return None
+    count = len(study.basis.columns(study.other_effects(terms)))
+    part = fit.gam.matrix[:, :count] @ fit.gam.coefficients[:count] + study.response.offset
+    if np.ptp(part) > 1e-9 * abs(part).max():
+        others = np.c_[others, soft_clipped((part - part.mean()) / part.std())]
+    return precisions(others.astype(float), scores, fit.gam.weights, study.units)

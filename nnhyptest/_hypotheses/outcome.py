@@ -70,5 +70,9 @@ class Computed:
     pvalue_se = 0.0
     is_at_floor = False
 
+    def as_array(self) -> Array:
+        """As files keep it."""
+        return np.array([self.statistic, self.pvalue])
+
 
 Outcome = Resampled | Computed

@@ -15,8 +15,10 @@ from .._design import Response
 from .._engines import Engines
 from .cross_fit import CrossFit
 from .noise import Units
+from .outlying import drawn_in, outlying
 
 Entry = Literal["not at all", "linearly", "additively"]
+NOT_ADDITIVE = 2  # a `gain` above this; where the mean is additive, it is 0 nine times in ten
 MOST_SEEN = 32  # other inputs that a network sees; the additive model has them all
 
 
@@ -47,18 +49,18 @@ class Null:
         return replace(self, inputs=self.inputs[:, np.r_[: self.n_own, self.n_own + seen]])
 
 
-def most_relevant(inputs: Array, fitted: Array, residuals: Array) -> Array:
-    """At most `MOST_SEEN` columns, for a network to see: among more it would find nothing.
+def most_relevant(inputs: Array, fitted: Array, residuals: Array, most: int = MOST_SEEN) -> Array:
+    """At `most` so many columns, for a network to see: among more it would find nothing.
 
     Half go with the fit. Half go with the residuals' size, as both factors of a product do.
     """
-    if inputs.shape[1] <= MOST_SEEN:
+    if inputs.shape[1] <= most:
         return np.arange(inputs.shape[1])
     ranks = []
     for columns, values in ((inputs, fitted), (abs(inputs), abs(residuals))):
         strength = abs((values - values.mean()) @ columns) / (columns.std(axis=0) + 1e-6)
         ranks.append(np.argsort(np.argsort(-strength, kind="stable")))
-    return np.sort(np.argsort(np.minimum(*ranks), kind="stable")[:MOST_SEEN])
+    return np.sort(np.argsort(np.minimum(*ranks), kind="stable")[:most])
 
 
 @dataclass(frozen=True)
@@ -77,18 +79,30 @@ class Problem:
 class NullFit:
     """The fit so far, on the link scale."""
 
+    response: Response  # as it was fitted
+    is_outlying: Array  # the rows in which that is not as it was given
     fitted: Array
     held_out: Array
     gam: AdditiveFit  # the additive model, with the `selected` columns
     plain_held_out: Array  # of the additive model without them
+    gam_held_out: Array  # and with them
     selected: Basis | None = None
     network: CrossFit | None = None
     undersmoothed: tuple[Array, ...] = ()  # in-sample fits with less bias and more noise
 
-    def gain(self, response: Response) -> float:
-        """On the plain additive model, out of fold, as a number of rows' deviance."""
-        before, after = response.deviance(self.plain_held_out), response.deviance(self.held_out)
-        return float((before - after) * len(response.y) / max(after, np.finfo(float).tiny ** 0.5))
+    @property
+    def gain(self) -> float:
+        """On the plain additive model."""
+        return self.gain_on(self.plain_held_out)
+
+    @property
+    def networks_gain(self) -> float:
+        return self.gain_on(self.gam_held_out)
+
+    def gain_on(self, held_out: Array) -> float:
+        """Out of fold, as a number of rows' deviance."""
+        before, after = self.response.deviance(held_out), self.response.deviance(self.held_out)
+        return float((before - after) * len(held_out) / max(after, np.finfo(float).tiny ** 0.5))
 
 
 @dataclass(frozen=True)
@@ -97,13 +111,17 @@ class Stage:
     trains_networks: bool
 
 
-def fit_in_stages(problem: Problem, stages: Iterable[Stage]) -> NullFit:
-    gam = problem.basis.fit(problem.response)
-    problem, held_out = (
-        replace(problem, null=problem.null.narrowed(gam)),
-        problem.units.held_out(gam),
-    )
-    fit = NullFit(gam.eta, held_out, gam, held_out)
+def fit_in_stages(problem: Problem, stages: Iterable[Stage], spares_outlying: bool) -> NullFit:
+    response, is_outlying = problem.response, np.zeros(len(problem.response.y), bool)
+    gam = problem.basis.fit(response)
+    held_out = problem.units.held_out(gam)
+    if spares_outlying and (is_outlying := outlying(response, gam.eta, held_out)).any():
+        for _ in range(2):  # the first fit is bent toward them
+            response = drawn_in(response, is_outlying, gam.eta)
+            gam = problem.basis.fit(response)
+        held_out = problem.units.held_out(gam)
+    problem = replace(problem, null=problem.null.narrowed(gam), response=response)
+    fit = NullFit(response, is_outlying, gam.eta, held_out, gam, held_out, held_out)
     for stage in stages:
         fit = stage.improve(problem, fit)
     return fit

@@ -20,26 +20,37 @@ class Projection:
     columns: Array
     selected: Array
     inverse: Array
-    further: Array  # (directions, rows), also taken out
+    further: Array  # (functions, rows), also taken out
+    further_inverse: Array
 
     @classmethod
-    def of(cls, fit: NullFit, columns: Array) -> "Projection":
-        none = np.empty((0, len(fit.fitted)))
-        selected = fit.selected.matrix if fit.selected else none.T
-        return cls(fit.gam.weights, columns, selected, fit.gam.inverse, none)
+    def of(cls, fit: NullFit, columns: Array, precisions: Array | None) -> "Projection":
+        gam, none = fit.gam if precisions is None else fit.gam.reweighted(precisions), np.empty(0)
+        selected = fit.selected.matrix if fit.selected else np.empty((len(gam.eta), 0))
+        return cls(gam.weights, columns, selected, gam.inverse, none, none)
 
     def also_off(self, matrix: Array, functions: Array) -> "Projection":
         """Further off what the smoother leaves of these ``(functions, rows)``."""
-        return replace(self, further=functions - self._smoothed(matrix, functions * self.weights))
+        further = functions - self._smoothed(matrix, functions * self.weights)
+        gram = (further * self.weights) @ further.T + self.weights.mean() * np.eye(len(further))
+        return replace(self, further=further, further_inverse=np.linalg.inv(gram))
 
     def __call__(self, matrix: Array, residuals: Array) -> Array:
-        projected = residuals - self.weights * self._smoothed(matrix, residuals)
-        weighted = self.further * self.weights
-        gram = weighted @ self.further.T + self.weights.mean() * np.eye(len(self.further))
-        return projected - np.linalg.solve(gram, self.further @ projected.T).T @ weighted
+        residuals = residuals - self.weights * self._smoothed(matrix, residuals)
+        return residuals - self.weights * self._further(residuals)
+
+    def of_directions(self, matrix: Array, directions: Array) -> Array:
+        """The transpose: these score any residuals as `directions` score the projected ones."""
+        directions = directions - self._further(directions * self.weights)
+        return directions - self._smoothed(matrix, directions * self.weights)
 
     def _smoothed(self, matrix: Array, weighted: Array) -> Array:
         coefficients = np.zeros((len(weighted), matrix.shape[1]))
         sums = np.hstack([(weighted @ matrix)[:, self.columns], weighted @ self.selected])
         coefficients[:, self.columns], added = np.hsplit(sums @ self.inverse, [len(self.columns)])
         return coefficients @ matrix.T + added @ self.selected.T
+
+    def _further(self, weighted: Array) -> Array | float:
+        if not len(self.further):
+            return 0.0
+        return weighted @ self.further.T @ self.further_inverse @ self.further

@@ -13,6 +13,7 @@ from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Design, Response, Term
 from .._engines import Engines
+from .doubt import Gains
 from .noise import LAWS, LawMaker, Units
 from .null_model import Entry, Null, NullFit, Problem, Stage, fit_in_stages
 from .soft_clip import SoftClip, soft_clipped
@@ -29,6 +30,8 @@ class Steps:
     stages: tuple[Stage, ...] = STAGES
     laws: tuple[LawMaker, ...] = LAWS
     projects: bool = True
+    weighs: bool = True  # by precision
+    protects: bool = True  # a null model in doubt
     statistics_left_out: frozenset[str] = frozenset()
 
 
@@ -39,6 +42,7 @@ class GivenOthers(NamedTuple):
     fitted: Array
     held_out: Array
     undersmoothed: Array  # (any number, rows), as in `NullFit`
+    gains: Gains  # the largest of any input
 
     @property
     def explained(self) -> float:
@@ -115,11 +119,19 @@ class Study:
         return Null(enter, effects, inputs, inputs.shape[1] - others.shape[1])
 
     def fit_null(
-        self, null: Null, response: Response, key: Key, stages: Iterable[Stage] | None = None
+        self,
+        null: Null,
+        response: Response,
+        key: Key,
+        stages: Iterable[Stage] | None = None,
+        *,
+        spares_outlying: bool = False,
     ) -> NullFit:
         basis = self.basis.of(null.effects)
         problem = Problem(null, response, basis, self.units, self.engines, key)
-        return fit_in_stages(problem, self.steps.stages if stages is None else stages)
+        return fit_in_stages(
+            problem, self.steps.stages if stages is None else stages, spares_outlying
+        )
 
     def given_others(self, terms: tuple[Term, ...]) -> GivenOthers:
         key = self.key.child("given others", *(term.position for term in terms))
@@ -127,14 +139,16 @@ class Study:
             inputs = np.hstack([self.clipped_axis(term) for term in terms]).T.astype(float)
             null, few = self.null(terms, "not at all"), len(inputs) <= MOST_PREDICTED
             stages = [stage for stage in self.steps.stages if few or not stage.trains_networks]
-            fits = (self.fit_null(null, Response.gaussian(x), key, stages) for x in inputs)
-            fitted, held_out, more = zip(
-                *((fit.fitted, fit.held_out, fit.undersmoothed) for fit in fits), strict=True
-            )
+            lines, parts = self.basis.of(null.effects).unpenalised(), []
+            for response in map(Response.gaussian, inputs):
+                fit = self.fit_null(null, response, key, stages)
+                on_lines = fit.gain_on(self.units.held_out(lines.fit(response)))
+                gains = Gains(on_lines, fit.gain, fit.networks_gain)
+                parts.append((fit.fitted, fit.held_out, fit.undersmoothed, gains))
+            fitted, held_out, more, all_gains = zip(*parts, strict=True)
             undersmoothed = np.reshape(sum(more, ()), (-1, inputs.shape[1]))
-            self.shared[key] = GivenOthers(
-                inputs, np.array(fitted), np.array(held_out), undersmoothed
-            )
+            fits = np.array(fitted), np.array(held_out), undersmoothed
+            self.shared[key] = GivenOthers(inputs, *fits, Gains(*np.max(all_gains, axis=0)))
         return self.shared[key]
 
     @property

@@ -1,8 +1,11 @@
 """A file that holds each test's statistics so far, and what they are statistics of."""
 
 import hashlib
+import itertools
 import json
+import os
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,12 +28,13 @@ from .._storage import archive
 from .._storage.inputs import describe_network
 from .locking import locked
 
-# Statistics of two revisions cannot be mixed. A release that changes what a seed gives must raise
-# this, and go on reading the older checkpoints.
-REVISION = 2
+# A release that changes what a seed gives must raise this. The statistics of another revision are
+# then used only where they are found again: see revisions.py.
+REVISION, REVISION_KEY = 3, "revision of the method"
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 READING = "reading of the formula"  # a key that the first release did not write
+FOLLOW_THE_READING = ("data", "columns' names, types or levels", "hypotheses or terms")
 QUOTED = re.compile(r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 
 
@@ -40,20 +44,22 @@ class Checkpoint:
     seed: int | None  # `None` until the run has begun
     subject: dict[str, Any]
     values: list[Array]
+    is_of_other_revision: bool = False
+    was_misread: bool = False  # its formula, by the release that wrote it
     _due: float = 0.0
 
     def claim(self, setup: Setup, questions: list[Question], settings: Settings) -> None:
         """Take the file for this run, unless it is another run's."""
         subject = json.loads(json.dumps(_subject(setup, questions, settings)))
         differing = [name for name in self.subject if self.subject[name] != subject.get(name)]
+        self.is_of_other_revision = REVISION_KEY in differing
+        excused = {REVISION_KEY}
+        if self.subject and READING not in self.subject and "formula" not in differing:
+            self.was_misread = _was_misread(setup.design.dataset)
+            excused |= set(FOLLOW_THE_READING if self.was_misread else ())
+        differing = [name for name in differing if name not in excused]
         if self.seed not in (None, setup.seed):
             differing.append(f"seed (it has {self.seed})")
-        is_first = self.subject and READING not in self.subject
-        if is_first and "formula" not in differing and _was_misread(setup.design.dataset):
-            raise StorageError(
-                f"The checkpoint {self.path} is from a release that misread this formula, so its "
-                "statistics are of another model. It was left as it is. Name a new file."
-            )
         if differing:
             raise StorageError(
                 f"The checkpoint {self.path} is of another run, which differs in its "
@@ -61,6 +67,18 @@ class Checkpoint:
                 "file."
             )
         self.seed, self.subject = setup.seed, subject
+
+    def keep_copy(self) -> Path:
+        """Of the file as it is, under a name beside it that is free."""
+        names = (f"{self.path.name}.old{number or ''}" for number in itertools.count())
+        copy = next(c for name in names if not os.path.lexists(c := self.path.with_name(name)))
+        try:
+            return Path(shutil.copy2(self.path, copy))
+        except OSError as error:
+            raise StorageError(
+                f"The checkpoint {self.path} is from another release, and could not be copied to "
+                f"{copy}: {error.strerror}. It was left as it is. Name a new file."
+            ) from None
 
     @property
     def is_due(self) -> bool:
@@ -154,5 +172,5 @@ def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dic
         "method": settings.method,
         "hypotheses or terms": [(q.hypothesis, q.positions) for q in questions],
         "stop_after": settings.stop_after,
-        "revision of the method": REVISION,
+        REVISION_KEY: REVISION,
     }

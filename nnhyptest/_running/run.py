@@ -41,17 +41,20 @@ def run_tests(
     for tally, values in zip(tallies, checkpoint.values if checkpoint else [], strict=False):
         tally.resume(values)
 
+    resamples = METHODS[settings.method].resamples
+    each, unit = (settings.n_resamples, " resamples") if resamples else (1, " tests")
+
     def n_done() -> int:
-        return sum(settings.n_resamples if t.is_done else max(0, t.n_counted - 1) for t in tallies)
+        return sum(each if t.is_done else max(0, t.n_counted - 1) for t in tallies)
 
     def save() -> None:
         if checkpoint:
             checkpoint.save([tally.values for tally in tallies])
 
     bar = tqdm(
-        total=len(tallies) * settings.n_resamples,
+        total=len(tallies) * each,
         initial=n_done(),
-        unit=" resamples",
+        unit=unit,
         leave=False,
         disable=None if progress is None else not progress,
         delay=0 if progress else QUIET_SECONDS,

@@ -42,7 +42,7 @@ class Tally:
     def values(self) -> Array:
         """What a checkpoint keeps: the statistics so far, or a statistic and its p-value."""
         if self.computed:
-            return np.array([self.computed.statistic, self.computed.pvalue])
+            return self.computed.as_array()
         return np.concatenate([np.empty(0), *self._counted])
 
     def resume(self, values: Array) -> None:

@@ -112,7 +112,7 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
     if isinstance(outcome, Computed):
-        return {"statistic_and_pvalue": np.array([outcome.statistic, outcome.pvalue])}
+        return {"statistic_and_pvalue": outcome.as_array()}
     statistics = np.append(outcome.statistic, outcome.resampled)
     return {"statistics": statistics, "stopped": outcome.stopped}
 

@@ -1,7 +1,9 @@
-"""Checkpoints that commit 7412784 wrote go on, unless their formula now means another model."""
+"""Checkpoints that commit 7412784 wrote go on only where this release finds their statistics."""
 
 import json
 import shutil
+import warnings
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,29 +14,61 @@ import nnhyptest as nh
 FOLDER = ROOT / "tests" / "data" / "7412784"
 
 
-def resumed(name, tmp_path, fit=None):
+def run(name, path=None, fit=None):
     case = json.loads((FOLDER / f"{name}.json").read_text())
     fit = fit or fitted(case["formula"], pd.read_csv(FOLDER / "data.csv"), **case["fit"])
-    path = shutil.copy(FOLDER / f"{name}.checkpoint", tmp_path)
-    return fit.test(**case["test"], checkpoint=path)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        table = fit.test(**case["test"], checkpoint=path).table
+    return table, [str(w.message) for w in caught if "checkpoint" in str(w.message)]
 
 
-def assert_as_saved(result, name):
-    saved = nh.load(FOLDER / f"{name}.nnh").table
-    assert result.table.statistic.tolist() == saved.statistic.tolist()
+def copied(name, tmp_path):
+    return Path(shutil.copy(FOLDER / f"{name}.checkpoint", tmp_path))
 
 
-@pytest.mark.parametrize("name", ["gaussian", "cluster", "poisson"])
-def test_it_is_resumed(name, tmp_path):
-    assert_as_saved(resumed(name, tmp_path), name)
+def test_the_papers_method_is_unchanged_and_goes_on(tmp_path):
+    table, said = run("permutation", copied("permutation", tmp_path))
+    saved = nh.load(FOLDER / "permutation.nnh").table
+    assert table.statistic.tolist() == saved.statistic.tolist()
+    assert not said and not list(tmp_path.glob("*.old*"))
 
 
-@pytest.mark.parametrize("name", ["difference", "minus_one", "times_itself", "product_in_i"])
-def test_one_of_a_misread_formula_is_refused(name, tmp_path):
-    with pytest.raises(nh.NNHypTestError, match="misread this formula"):
-        resumed(name, tmp_path)
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        *(
+            (name, "gave other statistics")
+            for name in ("gaussian", "binomial", "poisson", "cluster")
+        ),
+        *((name, "misread this formula") for name in ("difference", "minus_one", "product_in_i")),
+    ],
+)
+def test_other_statistics_are_never_mixed_in_and_never_lost(name, cause, tmp_path):
+    path = copied(name, tmp_path)
+    table, (said,) = run(name, path)
+    assert cause in said and f"{path}.old" in said
+    assert Path(f"{path}.old").read_bytes() == (FOLDER / path.name).read_bytes()
+    pd.testing.assert_frame_equal(table, run(name)[0], check_exact=True)
+    again, said = run(name, path)
+    assert again.equals(table) and not said
 
 
-def test_the_saved_result_of_a_misread_formula_can_still_go_on(tmp_path):
+def test_an_earlier_copy_is_not_replaced(tmp_path):
+    path = copied("gaussian", tmp_path)
+    Path(f"{path}.old").write_text("mine")
+    run("gaussian", path)
+    assert Path(f"{path}.old").read_text() == "mine"
+    assert Path(f"{path}.old1").read_bytes() == (FOLDER / path.name).read_bytes()
+
+
+def test_that_of_another_run_is_still_refused(tmp_path):
+    path = copied("gaussian", tmp_path)
+    with pytest.raises(nh.NNHypTestError, match="is of another run"):
+        run("poisson", path)
+    assert path.read_bytes() == (FOLDER / path.name).read_bytes()
+
+
+def test_the_saved_result_of_a_misread_formula_is_tested_as_the_model_that_it_was(tmp_path):
     fit = nh.load(FOLDER / "times_itself.nnh").fit
-    assert_as_saved(resumed("times_itself", tmp_path, fit), "times_itself")
+    table, (said,) = run("times_itself", copied("times_itself", tmp_path), fit)
+    assert "misread" not in said and table.equals(run("times_itself", fit=fit)[0])

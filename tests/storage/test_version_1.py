@@ -12,6 +12,7 @@ import pytest
 from support import ROOT, fitted, views
 
 import nnhyptest as nh
+from nnhyptest._storage import archive
 
 FOLDER = ROOT / "tests" / "data"
 EXPECTED = json.loads((FOLDER / "version_1.json").read_text())
@@ -60,8 +61,8 @@ def test_a_new_result_is_not_given_the_old_meaning(tmp_path):
     loaded, warned = opened(path)
     assert not warned and views(loaded) == views(result)
     pd.testing.assert_series_equal(loaded.fit.predict(data[:4]), result.fit.predict(data[:4]))
-    with zipfile.ZipFile(path) as archive:  # the first release refuses any version above 1
-        assert json.loads(archive.read("nnhyptest.json"))["version"] > 1
+    with zipfile.ZipFile(path) as file:  # the first release refuses any version above 1
+        assert json.loads(file.read("nnhyptest.json"))["version"] > 1
 
 
 @pytest.mark.parametrize("name", ["default", "nam"])
@@ -74,9 +75,17 @@ def test_a_result_opens_whole(name):
     assert len(result.fit.plot().axes) == 3
 
 
-def test_a_checkpoint_is_resumed(tmp_path):
+def test_a_checkpoint_opens_and_lends_its_seed(tmp_path):
     shutil.copy(FOLDER / "version_1.checkpoint", path := tmp_path / "checkpoint")
-    fit = fitted("y ~ a + b + g", pd.DataFrame(EXPECTED["checkpoint"]["data"]), rng=None)
-    result = fit.test("association", n_resamples=127, stop_after=None, checkpoint=path)
-    resumed = result.null_distribution("association", "a").tolist()
-    assert len(resumed) == 127 and resumed[:63] == EXPECTED["checkpoint"]["null"]
+    data = pd.DataFrame(EXPECTED["checkpoint"]["data"])
+    options = {"n_resamples": 127, "stop_after": None}
+    with pytest.warns(nh.NNHypTestWarning, match="starts again for 3 of its 3 tests"):
+        result = fitted("y ~ a + b + g", data, rng=None).test(
+            "association", checkpoint=path, **options
+        )
+    with archive.reading(tmp_path / "checkpoint.old", "checkpoint") as stored:
+        seed, kept = stored["seed"], stored["statistics"][1:64].tolist()
+    assert kept == EXPECTED["checkpoint"]["null"]
+    assert result.table.equals(
+        fitted("y ~ a + b + g", data, rng=seed).test("association", **options).table
+    )

@@ -2,15 +2,18 @@
 
 from functools import partial
 
-from ..method import Method, Plan
+from ..method import Plan
 from ..question import Question
+from ..residual_method import ResidualMethod, law_in_words, null_in_words
 from ..setup import Setup
 from .algorithm import prepare
 
 
-class Wild(Method):
+class Wild(ResidualMethod):
     name = "wild"
     references = (
+        "Liu, R. Y. (1988). Bootstrap procedures under some non-i.i.d. models. Annals of "
+        "Statistics, 16(4).",
         "Wu, C. F. J. (1986). Jackknife, bootstrap and other resampling methods in regression "
         "analysis. Annals of Statistics, 14(4).",
     )
@@ -19,7 +22,6 @@ class Wild(Method):
         return partial(prepare, question, setup.learner)
 
     def in_words(self, setup: Setup) -> str:
-        cluster = setup.design.dataset.cluster
         statistic = (
             "The statistic combined parts of that network's derivative in the term."
             if setup.network
@@ -29,10 +31,8 @@ class Wild(Method):
             "used the networks alone."
         )
         return (
-            "For each test a null model, a blend of an additive model and cross-fitted networks, "
-            f"was fitted, and its residuals were searched for an effect of the term. {statistic} "
-            "Its null distribution came from a wild bootstrap (Wu, 1986) of the residuals, with a "
-            f"random sign for each {f'cluster ({cluster})' if cluster else 'row'}."
+            f"{null_in_words(setup)} {statistic} Its null distribution came from a wild bootstrap "
+            f"(Wu, 1986; Liu, 1988) of the residuals, which drew from {law_in_words(setup)}."
         )
 
 

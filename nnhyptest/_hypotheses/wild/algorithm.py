@@ -18,7 +18,12 @@ from .panel import Panel
 
 
 def prepare(question: Question, learner: Learner | None, study: Study) -> "WildTrial":
-    null = fit_null(study, question)  # 1. Fit the null.
+    return piloted(study, question, learner, fit_null(study, question))  # 1. Fit the null.
+
+
+def piloted(
+    study: Study, question: Question, learner: Learner | None, null: FittedNull
+) -> "WildTrial":
     shares = SHARES[question.hypothesis]
     wanted = tuple(name for name in shares if name not in study.steps.statistics_left_out)
     panel = Panel(question.positions, null, learner, wanted)
@@ -38,13 +43,14 @@ class WildTrial:
 
     def learning(self, study: Study) -> Callable[[range], Statistics]:
         null, learn = self.null, self.panel.learning(study, self.key)
+        is_studentised = _is_studentised(study, null)
 
         def statistics(replicates: range) -> Statistics:
             residuals = draw(self.key, replicates, null.law.draw, null.observed)  # 2. Draw.
             if study.steps.projects:
                 residuals = null.projection(study.basis.matrix, residuals)  # 3. Project.
-            size = np.sqrt(mean_square(residuals))[:, None]
-            return learn(residuals / np.where(size > 0, size, 1))  # 4. Learn.
+            size = np.sqrt(mean_square(residuals if is_studentised else null.observed[None]))
+            return learn(residuals / np.where(size > 0, size, 1)[:, None])  # 4. Learn.
 
         return statistics
 
@@ -53,3 +59,14 @@ class WildTrial:
         statistics, combination = self.learning(study), self.combination
         assert combination
         return lambda replicates: combination(statistics(replicates))
+
+
+def _is_studentised(study: Study, null: FittedNull) -> bool:
+    """Whether each replicate is divided by its own size, or all by the data's.
+
+    A binary response's law knows its scale. Elsewhere the law's includes the null model's misfit.
+    That is a margin worth keeping where the model is in doubt, or where weights put the test on a
+    part of a rough surface.
+    """
+    keeps_margin = null.remarks.is_in_doubt or (null.remarks.is_weighted and not null.is_additive)
+    return study.response.family.has_dispersion and not keeps_margin

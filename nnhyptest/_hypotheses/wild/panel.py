@@ -7,7 +7,6 @@ units find products of two, and tanh units those of three, which SiLU units miss
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from ..._base.seeds import Key
 from ..._design import Term
 from ..._engines.network import Inputs, Network, Task
 from ..._null.cross_fit import schedule
-from ..._null.soft_clip import soft_clipped
 from ..._null.study import Study
 from ..curves import Axis, Statistics, dependence, summed
 from ..derivatives import changes
@@ -42,17 +40,12 @@ class Panel:
     learner: Learner | None
     wanted: tuple[str, ...]  # statistics
 
-    @cached_property
-    def weights(self) -> Array:
-        """Of the rows, with a mean of 1."""
-        return self.null.projection.weights / self.null.projection.weights.mean()
-
     def learning(self, study: Study, key: Key) -> Member:
         members = self._members(study, key)
 
         def statistics(residuals: Array) -> Statistics:
             # Working residuals: least squares on these is one scoring step on the link scale.
-            targets = (residuals / self.weights).astype(np.float32)
+            targets = (residuals / self.null.weights).astype(np.float32)
             with np.errstate(all="ignore"):  # a network may have diverged
                 return summed(member(targets) for member in members)
 
@@ -69,28 +62,23 @@ class Panel:
             members += [self._curve(study, t, key.child("sharp")) for t in terms if t.can_curve]
         if "products" in self.wanted and len(self.null.others):
             tanh = self._interaction(study, TANH, key.child("tanh"))
-            members.append(self._interaction(study, SILU, key.child("silu")))
+            mirrors = self.null.remarks.is_weighted or not self.null.is_additive
+            members.append(self._interaction(study, SILU, key.child("silu"), mirrors))
             members.append(lambda targets: {"three_way": tanh(targets)["two_way"]})
         return members
-
-    def _axis(self, study: Study, term: Term) -> Axis:
-        """Where the line is the null, it is that in the term itself, however far its values lie."""
-        clipped = study.clipped_axis(term)[:, 0].astype(float)
-        x = term.standardised if self.null.enter == "linearly" else clipped
-        return Axis(x, clipped, self.weights)
 
     def _least_squares(self, study: Study, term: Term) -> Member:
         """The line and the hyperbola, or a factor's levels."""
         if term.can_curve:
-            return self._axis(study, term).simple_shape
-        root = np.sqrt(self.weights)[:, None]
+            return self.null.axis(study, term).simple_shape
+        root = np.sqrt(self.null.weights)[:, None]
         columns = study.design.inputs[:, list(term.columns)]
-        levels = orthonormal((columns - np.average(columns, 0, self.weights)) * root) * root
+        levels = orthonormal((columns - np.average(columns, 0, self.null.weights)) * root) * root
         return lambda targets: {"line": ((targets @ levels / len(root)) ** 2).sum(axis=1)}
 
     def _curve(self, study: Study, term: Term, key: Key) -> Member:
         """Its units learn what line and hyperbola leave."""
-        axis = self._axis(study, term)
+        axis = self.null.axis(study, term)
         network = Network.zeros((1, CURVE_UNITS), "tanh")
         hidden = network.split(network.start)[0]
         hidden[:, 0] = CURVE_SLOPE
@@ -100,28 +88,34 @@ class Panel:
         inputs = Inputs(axis.clipped[:, None].astype("f4"))
 
         def member(targets: Array) -> Statistics:
-            task = Task(inputs, axis.remainder(targets), weights=self.weights)
+            task = Task(inputs, axis.remainder(targets), weights=self.null.weights)
             curve = learner.evaluate(learner.train(task), inputs)[0]
             return {"other_curves": axis.shape(curve.astype(float))["other_curves"]}
 
         return member
 
-    def _interaction(self, study: Study, kind: InteractionNetwork, key: Key) -> Member:
-        """It sees the tested inputs less their fit by the others, so that an interaction among the
-        others cannot pass for one with them."""
-        own = self.null.unexplained.T / np.maximum(self.null.unexplained.std(axis=1), 1e-6)
-        varies = own.std(axis=0) > 0.5
-        own[:, varies] = soft_clipped(own[:, varies])
+    def _interaction(
+        self, study: Study, kind: InteractionNetwork, key: Key, mirrors: bool = False
+    ) -> Member:
+        """If it `mirrors`, half the rows have the signs of both x and their target turned.
+
+        A product with x survives that. What the null model has left of the other inputs turns into
+        noise, where it would else draw the units away from their start, as no resample does.
+        """
+        signs = np.ones(len(self.null.observed), np.float32)
+        if mirrors:
+            signs[key.child("mirror").generator().random(len(signs)) < 0.5] = -1
+        own = self.null.unexplained * signs[:, None]
         others, n_own = study.clipped[:, self.null.others], own.shape[1]
         inputs = Inputs(np.hstack([own, others], dtype=np.float32))
         plan = schedule(len(own), INTERACTION_EPOCHS, key=key, **kind.training)
         network = kind.network(n_own, others.shape[1])
         learner = Learner(network, plan, study.engines, is_additive=False)
         others = others.astype(float)
-        axes = [Axis(x, x, self.weights) for x in own.T]
+        axes = [Axis(x, x, self.null.weights) for x in own.T]
 
         def member(targets: Array) -> Statistics:
-            trained = learner.train(Task(inputs, targets, weights=self.weights))
+            trained = learner.train(Task(inputs, targets * signs, weights=self.null.weights))
             parts = []
             for first in range(0, n_own, DERIVATIVES_AT_ONCE):
                 columns = tuple(range(n_own))[first : first + DERIVATIVES_AT_ONCE]
@@ -136,7 +130,7 @@ class Panel:
         design = study.design
         inputs, others = Inputs(design.inputs), study.clipped[:, self.null.others].astype(float)
         axes = {
-            t.position: Axis(t.standardised, self._axis(study, t).clipped, self.weights)
+            t.position: Axis(t.standardised, self.null.axis(study, t).clipped, self.null.weights)
             for t in terms
             if t.can_curve
         }
@@ -152,7 +146,7 @@ class Panel:
             return shape | dependence(varying, others)
 
         def member(targets: Array) -> Statistics:
-            trained = learner.train(Task(inputs, targets, weights=self.weights))
+            trained = learner.train(Task(inputs, targets, weights=self.null.weights))
             each = ((t, d) for t in terms for d in changes(design, learner, trained, inputs, t))
             return summed(of_term(term, d) for term, d in each)
 

@@ -1,12 +1,21 @@
-"""The noise: which rows are independent, and the law that resamples are drawn from.
+"""The noise: which rows are independent, and the law that both methods refer the residuals to.
 
 A new law is a file here, and its place in `LAWS`. A test takes the first that suits its residuals.
 """
 
-from . import signs
-from .law import Law, LawMaker, Residuals, choose_law
+from . import bernoulli, signs, skewed, sparse_clusters
+from .law import Cumulants, Law, LawMaker, Residuals, choose_law
 from .units import N_FOLDS, Units
 
-LAWS: tuple[LawMaker, ...] = (signs.law,)
+LAWS: tuple[LawMaker, ...] = (bernoulli.law, skewed.law, sparse_clusters.law, signs.law)
 
-__all__ = ["LAWS", "N_FOLDS", "Law", "LawMaker", "Residuals", "Units", "choose_law"]
+__all__ = [
+    "LAWS",
+    "N_FOLDS",
+    "Cumulants",
+    "Law",
+    "LawMaker",
+    "Residuals",
+    "Units",
+    "choose_law",
+]

@@ -13,18 +13,52 @@ from .units import Units
 
 @dataclass(frozen=True)
 class Residuals:
-    """What a null model leaves of a `response`, as the family's scores."""
+    """What a null model leaves of a `response`: the family's scores, times any precisions."""
 
     response: Response
     units: Units
     fitted: Array  # on the link scale
     in_sample: Array
     held_out: Array
+    weights: Array  # to which the model takes the variances to be proportional
+    is_outlying: Array
+    leading: Array  # (directions, rows), on which the test mostly rests
+
+    @property
+    def sized(self) -> Array:
+        """In-sample residuals are too small for the noise, and held-out ones too large."""
+        if self.units.are_clusters:  # a cluster's pattern must be kept too
+            return (self.in_sample + self.held_out) / 2
+        return np.copysign(np.sqrt(abs(self.in_sample * self.held_out)), self.in_sample)
+
+
+class Cumulants(Protocol):
+    """Of the scores ``directions @ residuals``, which have a mean of 0."""
+
+    @property
+    def variances(self) -> Array: ...
+
+    def covariance(self) -> Array: ...
+
+    def of(self, combinations: Array) -> "Cumulants":
+        """Of the scores ``combinations @ scores``."""
+
+    def scaled(self, which: Array, factors: Array) -> "Cumulants":
+        """Of ``factors * scores[which]``."""
+
+    def largest(self) -> Array:
+        """The most that each score can be."""
+
+    def generating(self, t: Array) -> tuple[Array, Array, Array]:
+        """Each score's cumulant generating function at its own `t`, and two derivatives."""
 
 
 class Law(Protocol):
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """``(count, rows)``: residuals as the null could have given them."""
+
+    def cumulants(self, directions: Array) -> Cumulants:
+        """`directions` is ``(directions, rows)``."""
 
 
 LawMaker = Callable[[Residuals], Law | None]  # `None` if the law does not suit them

@@ -1,22 +1,15 @@
-"""Held-out residuals with a random sign for each row or cluster, which keeps its own variance."""
+"""A random sign for each cluster or row, which keeps its variance and any dependence within it."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from ..._base.arrays import Array
+from .coins import ByUnit, Coins, Part
 from .law import Residuals
 
 
-@dataclass(frozen=True)
-class Signs:
-    residuals: Array
-    units: Array
-
-    def draw(self, rng: np.random.Generator, count: int) -> Array:
-        signs = rng.integers(2, size=(count, self.units.max() + 1), dtype=np.int8) * 2 - 1
-        return signs[:, self.units] * self.residuals
+def law(residuals: Residuals) -> Coins:
+    return Coins((ByUnit.signs(residuals.sized, residuals.units),))
 
 
-def law(residuals: Residuals) -> Signs:
-    return Signs(residuals.held_out, residuals.units.of_rows)
+def with_outlying(residuals: Residuals, *parts: Part) -> Coins:
+    """`parts` leave out the outlying rows. Nothing tells how likely those are: they get signs."""
+    if not residuals.is_outlying.any():
+        return Coins(parts)
+    return Coins((*parts, ByUnit.signs(residuals.sized * residuals.is_outlying, residuals.units)))

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..._additive.reml import AdditiveFit
 from ..._base.arrays import Array
@@ -46,8 +48,13 @@ class Units:
         return fit.held_out(self.of_rows if self.are_clusters else None)
 
     def totals(self, values: Array) -> Array:
-        """Of each unit. Those of scores are independent, so their squares make a sandwich."""
-        return np.bincount(self.of_rows, values)
+        """Of each unit, along the last axis. The squares of scores' totals make a sandwich."""
+        return (self._members @ values.T).T if self.are_clusters else values
+
+    @cached_property
+    def _members(self) -> Any:
+        rows = np.arange(len(self.of_rows))
+        return sparse.csr_array((np.ones(len(rows)), (self.of_rows, rows)))
 
     def degrees_of_freedom(self, n_coefficients: int) -> int:
         """Of Student's t, for an estimate whose variance is a sandwich."""

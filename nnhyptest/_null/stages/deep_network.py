@@ -7,11 +7,10 @@ import numpy as np
 from ..._base.arrays import Array
 from ..._engines.network import Inputs
 from ..cross_fit import REFERENCE_ROWS, CrossFit, Shape, cross_fit
-from ..null_model import NullFit, Problem, Stage
+from ..null_model import NOT_ADDITIVE, NullFit, Problem, Stage
 from . import shallow_network
 
 DEEP = Shape((24, 12), "tanh", (2e-4, 1e-3, 4e-3))
-NOT_ADDITIVE = 2  # a `gain` above this; where the mean is additive, it is 0 nine times in ten
 # The network sees the inputs whose derivatives vary at least this share of the most.
 CURVING, MOST_CURVING = 0.15, 8
 CLOSEST = 0.5  # an in-sample fit that leaves less than this of the deviance has learnt the noise
@@ -19,7 +18,7 @@ CLOSEST = 0.5  # an in-sample fit that leaves less than this of the deviance has
 
 def improve(problem: Problem, fit: NullFit) -> NullFit:
     response, shallow = problem.response, fit.network
-    if not shallow or fit.gain(response) <= NOT_ADDITIVE or not problem.null.others.size:
+    if not shallow or fit.gain <= NOT_ADDITIVE or not problem.null.others.size:
         return fit
     # What a product leaves of a kink or a ridge is harder to learn than the whole.
     if fit.selected:

@@ -36,7 +36,9 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     if not selected:
         return fit
     held_out = problem.units.held_out(gam)
-    return replace(fit, fitted=gam.eta, held_out=held_out, gam=gam, selected=selected)
+    return replace(
+        fit, fitted=gam.eta, held_out=held_out, gam=gam, gam_held_out=held_out, selected=selected
+    )
 
 
 def _one_more(gam: AdditiveFit, inputs: Array, n_alone: int, done: Basis | None) -> Basis | None:

@@ -70,14 +70,20 @@ def plot_overview(table: pd.DataFrame, alpha: float, ax: Any) -> Figure:
             "linewidths": 0.7,
             "zorder": 3,
         }
-        panel.scatter(rows["pvalue"], y, marker=MARKERS[hypothesis], label=hypothesis, **style)
-    floor = 1 / (table["n_resamples"].max() + 1)
+        pvalues = rows["pvalue"].clip(lower=numbers.SMALLEST)
+        panel.scatter(pvalues, y, marker=MARKERS[hypothesis], label=hypothesis, **style)
+    if most := table["n_resamples"].max():
+        least, remark = 1 / (most + 1), f" (the least possible is {1 / (most + 1):.2g})"
+    else:
+        least = max(table["pvalue"].min(), numbers.SMALLEST)
+        remark = f" (any below {least:g} is drawn there)" if least == numbers.SMALLEST else ""
     panel.axvline(alpha, color="0.2", linestyle="--", linewidth=1, label=f"p = {alpha:g}")
     panel.set_xscale("log")
-    panel.set_xlim(1.3, min(floor, alpha) / 1.4)
+    margin = max(1.3, min(least, alpha) ** -0.04)
+    panel.set_xlim(margin, min(least, alpha) / margin)
     panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     panel.xaxis.set_minor_formatter(ticker.NullFormatter())
-    panel.set_xlabel(f"Unadjusted p-value (the least possible is {floor:.2g})")
+    panel.set_xlabel(f"Unadjusted p-value{remark}")
     names = [shortened(label, 40) for label in labels]
     panel.set_yticks(range(len(names)), names, **plain(*names))
     panel.set_ylim(len(labels) - 0.5, -0.5)

@@ -85,6 +85,11 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
         first, *more = (design.covariates[f] for t in question.terms(design) for f in t.covariates)
         if verdicts[label].startswith("nonlinear") and first.written.wrapper == "lin" and not more:
             notes.append(f"{first.name!r} is in lin(), but looks nonlinear: use s({first.name}).")
+    if any(at_floor):
+        notes.append(
+            "A p-value after <= is the least that these resamples can give. For smaller ones, use "
+            "method='asymptotic'."
+        )
     warnings = [*design.warnings, *findings.warnings, *analysis.comparison.warnings]
     tables = [
         _residuals(analysis),
@@ -231,7 +236,8 @@ def _about_kinds_of_test(design: Design, shown: set[str], names: dict[str, str])
 def network_in_words(analysis: Analysis, method: str) -> str:
     network = METHODS[method].network(analysis)
     if network is None:
-        return "the default panel"
+        unused = ", since network= serves only the predictions and plots" * bool(analysis.network)
+        return METHODS[method].own_networks + unused
     settings = ", ".join(f"{name}={value!r}" for name, value in network._settings().items())
     kind = "your own module " if isinstance(network, TorchNetwork) else type(network).__name__
     return f"{kind}({settings})"

@@ -1,0 +1,70 @@
+"""The functions along which the asymptotic test looks at the residuals: hidden units, untrained."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._design import Term
+from ..._null.null_model import most_relevant
+from ..._null.study import Study
+from ..curves import Axis
+from ..nulls import FittedNull
+from ..question import Question
+
+# Of the level. Each is split evenly among its directions.
+SHARES = {
+    "association": {
+        "line": 0.58,
+        "hyperbola": 0.15,
+        "other_curves": 0.07,
+        "products": 0.14,
+        "two_way": 0.03,
+        "three_way": 0.03,
+    },
+    "nonlinearity": {"hyperbola": 0.7, "other_curves": 0.3},
+    "interaction": {"products": 0.7, "two_way": 0.18, "three_way": 0.12},
+}
+CENTRES = np.linspace(-1.5, 1.5, 7)[:, None]  # of the steps and of the bumps, in deviations
+STEP_SLOPE, BUMP_WIDTH = 2.0, 0.5
+MOST_IN_THREES = 8  # other inputs
+
+
+def directions(study: Study, question: Question, null: FittedNull) -> Iterator[tuple[str, Array]]:
+    """Blocks of ``(directions, rows)``, each with its kind."""
+    terms, shares = question.terms(study.design), SHARES[question.hypothesis]
+    if "line" in shares:
+        yield "line", np.vstack([_lines(study, term) for term in terms])
+    for term in terms if "hyperbola" in shares else ():
+        if term.can_curve:
+            yield from _curves(null.axis(study, term))
+    if "products" in shares and len(null.others):
+        yield from _products(study, null)
+
+
+def _lines(study: Study, term: Term) -> Array:
+    if len(term.levels) > 2:
+        return (term.values == np.arange(len(term.levels))[:, None]).astype(float)
+    return study.clipped_axis(term).T.astype(float)
+
+
+def _curves(axis: Axis) -> Iterator[tuple[str, Array]]:
+    yield "hyperbola", axis.simple_curves.T[2:]
+    offsets = axis.clipped - CENTRES
+    shapes = np.vstack([np.tanh(STEP_SLOPE * offsets), np.exp(-((offsets / BUMP_WIDTH) ** 2) / 2)])
+    left = axis.remainder(shapes)
+    yield "other_curves", left[left.std(axis=1) > 1e-5]
+
+
+def _products(study: Study, null: FittedNull) -> Iterator[tuple[str, Array]]:
+    others = study.clipped[:, null.others].T.astype(float)
+    curved = np.hypot(1, others[[len(np.unique(other)) > 2 for other in others]])
+    curved -= curved.mean(axis=1, keepdims=True)
+    few = most_relevant(others.T, null.fitted, null.observed, MOST_IN_THREES)
+    first, second = np.tanh(others[few])[np.array(np.triu_indices(len(few), 1))]
+    pairs = first * second
+    pairs -= pairs.mean(axis=1, keepdims=True)
+    for own in null.unexplained.T:
+        yield "products", own * others
+        yield "two_way", own * curved
+        yield "three_way", own * pairs

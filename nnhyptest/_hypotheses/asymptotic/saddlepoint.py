@@ -1,0 +1,45 @@
+"""The tail of a score, from its cumulant generating function (Barndorff-Nielsen's form)."""
+
+import numpy as np
+from scipy import special
+
+from ..._base.arrays import Array
+from ..._null.noise import Cumulants
+
+NORMAL_WITHIN = 1.0  # deviations; the formula is 0 / 0 at the mean, and the normal's tail will do
+SMALLEST = 1e-300
+MOST_STEPS, CLOSE = 60, 1e-6
+
+
+def two_sided(scores: Array, cumulants: Cumulants) -> Array:
+    """The chance of a score as far from 0, on either side."""
+    deviations = np.sqrt(cumulants.variances)
+    z = np.divide(abs(scores), deviations, out=np.zeros(len(scores)), where=deviations > 0)
+    pvalues, far = 2 * special.ndtr(-z), np.flatnonzero(z > NORMAL_WITHIN)
+    if len(far):
+        factors = np.concatenate([1 / deviations[far], -1 / deviations[far]])
+        tails = upper_tail(np.tile(z[far], 2), cumulants.scaled(np.tile(far, 2), factors))
+        pvalues[far] = tails.reshape(2, -1).sum(axis=0)
+    return np.clip(pvalues, SMALLEST, 1)
+
+
+def upper_tail(z: Array, cumulants: Cumulants) -> Array:
+    """Of scores with a variance of 1.
+
+    Near the end of a score's range the formula fails, and Chernoff's bound takes over. At the end,
+    or past it, that is the chance of the end itself.
+    """
+    z = np.minimum(z, cumulants.largest() * (1 - CLOSE))
+    t, low, high = np.minimum(z, 3.0), np.zeros(len(z)), np.full(len(z), np.inf)
+    for step in range(MOST_STEPS):
+        value, first, second = cumulants.generating(t)
+        is_solved = abs(first - z) < CLOSE * z
+        if is_solved.all() or step == MOST_STEPS - 1:
+            break
+        low, high = np.where(first < z, t, low), np.where(first < z, high, t)
+        newton = t + (z - first) / np.maximum(second, 1e-200)
+        inside = (low < newton) & (newton < np.minimum(high, 4 * t))
+        t = np.where(is_solved, t, np.where(inside, newton, np.minimum((low + high) / 2, 4 * t)))
+    exponent = np.maximum(t * z - value, SMALLEST)
+    w, v = np.sqrt(2 * exponent), t * np.sqrt(np.maximum(second, 1e-200))
+    return np.minimum(special.ndtr(-w - np.log(v / w) / w), np.exp(-exponent))

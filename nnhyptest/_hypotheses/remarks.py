@@ -1,0 +1,61 @@
+"""Warnings of what the fitted nulls of the default and the asymptotic test have shown."""
+
+from .._base.text import listed
+from .._design.columns import label
+from .._null.study import Study
+from .nulls import Remarks, remarks
+from .question import Question
+
+FEWEST_CARRYING = 6  # with fewer signs, no two-sided p-value can be below 0.05
+
+
+def about_nulls(study: Study, questions: list[Question]) -> list[str]:
+    found = {question: remarks(study, question) for question in questions}
+    return [*_about_outlying(study, found), *_about_doubt(found), *_about_few(study, found)]
+
+
+def _about_outlying(study: Study, found: dict[Question, Remarks]) -> list[str]:
+    rows = sorted({row for each in found.values() for row in each.outlying})
+    if not rows:
+        return []
+    design, are_many = study.design, len(rows) > 1
+    values = ", ".join(_number(value) for value in design.response.y[rows[:5]])
+    labels = dict.fromkeys(question.label for question, each in found.items() if each.outlying)
+    return [
+        f"The tests of {listed(labels)} hang on the row{'s' * are_many} "
+        f"{listed(design.dataset.index[rows])}, where {design.response.name!r} is {values}, far "
+        "beyond what any other row leaves unexplained. Nothing was trimmed, so the tests keep "
+        "their level but may lose much of their power. Correct a slip or a code for missing; if "
+        "it is real, consider testing the logarithm of the response."
+    ]
+
+
+def _number(value: float) -> str:
+    return label(value) if value % 1 == 0 and abs(value) < 1e9 else f"{value:.4g}"
+
+
+def _about_doubt(found: dict[Question, Remarks]) -> list[str]:
+    labels = dict.fromkeys(question.label for question, each in found.items() if each.is_in_doubt)
+    if not labels:
+        return []
+    return [
+        f"The null model is in doubt for {listed(labels)}: both the term and the response follow "
+        "rough functions of the other terms, and what it misses of both can pass for an effect. "
+        "The test has guarded against that, at a cost in power, but distrust a p-value that is "
+        "only just small. Add what they may share as a term (a district beside coordinates, a "
+        "ratio, a product), transform skewed variables, or use more rows."
+    ]
+
+
+def _about_few(study: Study, found: dict[Question, Remarks]) -> list[str]:
+    """Where a unit's variance is known only from its own residual."""
+    if not study.units.are_clusters and not study.response.family.has_dispersion:
+        return []
+    units = "clusters" if study.units.are_clusters else "rows"
+    return [
+        f"The test of association for {question.label!r} rests in effect on "
+        f"{each.n_carrying:.0f} of the {units}, too few to tell an effect from their own variance. "
+        "It has little or no power, so a large p-value says nothing."
+        for question, each in found.items()
+        if question.hypothesis == "association" and each.n_carrying < FEWEST_CARRYING
+    ]

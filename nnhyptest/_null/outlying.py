@@ -1,0 +1,37 @@
+"""Rows whose response dwarfs all other residuals."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._design import Response
+
+MOST_OUTLYING = 5
+# An outlying row's residual is the first times any other's, and the second times the others' root
+# mean square. Its square is the third times their sum of squares.
+GAP, DEVIATIONS, SHARE = 2, 6, 0.5
+
+
+def outlying(response: Response, fitted: Array, held_out: Array) -> Array:
+    """Which rows are. A family without a dispersion knows how likely each of its values is."""
+    is_outlying = np.zeros(len(fitted), bool)
+    if not response.family.has_dispersion:
+        return is_outlying
+    squares = abs(response.pearson(fitted) * response.pearson(held_out))
+    order = np.argsort(-squares, kind="stable")
+    for count in range(min(MOST_OUTLYING, len(order) // 10), 0, -1):
+        rest = squares[order[count:]]
+        bound = max(GAP**2 * rest[0], DEVIATIONS**2 * rest.mean(), SHARE * rest.sum())
+        # A handful of events among zeros is the whole signal.
+        if squares[order[count - 1]] > bound and np.ptp(response.y[order[count:]]):
+            is_outlying[order[:count]] = True
+            break
+    return is_outlying
+
+
+def drawn_in(response: Response, is_outlying: Array, fitted: Array) -> Response:
+    """For fitting the null model alone, which would else bend toward these rows and misjudge all
+    the others. The tests keep their whole residuals."""
+    rest, mean = response.y[~is_outlying], response.family.mean(fitted)
+    return replace(response, y=np.where(is_outlying, mean.clip(rest.min(), rest.max()), response.y))

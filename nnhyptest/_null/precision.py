@@ -1,0 +1,57 @@
+"""Weights for rows whose noise is unequal: those with less of it say more."""
+
+import numpy as np
+
+from .._additive.reml import AdditiveFit
+from .._base.arrays import Array
+from .noise import Units
+
+RIDGES = (0.02, 0.2)  # for each row, on the coefficient of a standardised predictor
+CURVES_RIDGE = 5  # times that, on the coefficient of its hyperbola
+STEPS = 4
+LARGEST_SIZE = 6  # times its fit, past which a residual adds no more to it
+MOST_RATIO = 12  # of a precision to the typical one, either way
+# Weights are used if they cut a score's variance to this share, and their trend has this z-score.
+WORTHWHILE, CLEAR = 0.93, 3.0
+
+
+def precisions(predictors: Array, scores: Array, weights: Array, units: Units) -> Array | None:
+    """Inverse variances of the held-out `scores`, beyond the family's `weights`; `None` if a
+    constant is about as good.
+
+    The `predictors` must not hold the tested term, or the null model's error would no longer
+    cancel in a score. No unit has a say in its own precision.
+    """
+    sizes = abs(scores) / np.sqrt(weights)
+    if not predictors.size or not sizes.any():
+        return None
+    sizes /= sizes.mean()
+    curves = np.hypot(1, predictors)
+    curves = curves[:, curves.std(axis=0) > 0.1]
+    curves = (curves - curves.mean(axis=0)) / curves.std(axis=0)
+    matrix = np.column_stack([np.ones(len(sizes)), predictors, curves])
+    penalty = np.repeat([0, 1, CURVES_RIDGE], [1, predictors.shape[1], curves.shape[1]])
+    gram = matrix.T @ matrix
+
+    def variance(precision: Array) -> float:
+        return (precision**2 * weights) @ sizes**2 / (precision @ weights) ** 2
+
+    fits = (_log_sizes(matrix, gram, ridge * len(sizes) * penalty, sizes) for ridge in RIDGES)
+    trends = (trend - trend.mean() for trend in map(units.held_out, fits))
+    best = min((np.exp(-2 * t).clip(1 / MOST_RATIO, MOST_RATIO) for t in trends), key=variance)
+    evidence = units.totals((1 - sizes) * (np.log(best) - np.log(best).mean()))
+    is_clear = evidence.sum() > CLEAR * np.sqrt(evidence @ evidence)
+    if not is_clear or variance(best) > WORTHWHILE * variance(np.ones(len(sizes))):
+        return None
+    return best / np.average(best, weights=weights)
+
+
+def _log_sizes(matrix: Array, gram: Array, penalty: Array, sizes: Array) -> AdditiveFit:
+    """A ridge regression with a log link and a gamma's variance, whose working weights are 1."""
+    inverse = np.linalg.inv(gram + np.diag(penalty))
+    eta, residuals = np.zeros(len(sizes)), np.minimum(sizes, LARGEST_SIZE) - 1
+    for _ in range(STEPS):
+        coefficients = inverse @ (matrix.T @ (eta + residuals))
+        eta = matrix @ coefficients
+        residuals = np.minimum(sizes * np.exp(-eta), LARGEST_SIZE) - 1
+    return AdditiveFit(matrix, coefficients, penalty, inverse, eta, np.ones(len(eta)), residuals)

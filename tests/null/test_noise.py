@@ -1,0 +1,84 @@
+"""Each law's draws, which the default test uses, agree with its cumulants, which the other uses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+from support import fitted_null, warnings_of
+
+import nnhyptest as nh
+from nnhyptest._null.noise.skewed import lopsided
+
+
+def rare_in_clusters(seed=0):
+    rng, cluster = np.random.default_rng(seed), np.arange(600) // 10
+    a, own = rng.normal(size=600), rng.normal(size=60)[cluster]
+    y = rng.binomial(1, special.expit(-3.5 + 0.5 * a + 0.5 * own))
+    return pd.DataFrame({"y": y, "x1": 1.0 * (cluster < 8), "a": a, "cluster": cluster})
+
+
+def simulated(name):
+    return nh.simulate(f"association/{name}", n=600, rng=1)
+
+
+CASES = {
+    "Bernoulli": (simulated("rare_event"), {"family": "binomial"}),
+    "skewed": (simulated("rare_cost"), {}),
+    "counts": (simulated("rare_count"), {"family": "poisson"}),
+    "clusters": (simulated("clustered"), {"cluster": "cluster"}),
+    "sparse clusters": (rare_in_clusters(), {"family": "binomial", "cluster": "cluster"}),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_draws_agree_with_the_cumulants(name):
+    """The tolerances are five Monte Carlo errors or more."""
+    data, options = CASES[name]
+    law, rng = fitted_null(data, **options)[2].law, np.random.default_rng(0)
+    directions = np.vstack([data.x1 - data.x1.mean(), rng.normal(size=600)])
+    cumulants = law.cumulants(directions)
+    cumulants = cumulants.scaled(np.arange(2), cumulants.variances**-0.5)
+    scores = law.draw(rng, 20_000) @ directions.T / np.sqrt(law.cumulants(directions).variances)
+    np.testing.assert_allclose(scores.mean(axis=0), 0, atol=0.04)
+    np.testing.assert_allclose(np.cov(scores.T), cumulants.covariance(), atol=0.08)
+    tilted = np.exp(0.5 * scores)
+    value, first, _ = cumulants.generating(np.full(2, 0.5))
+    np.testing.assert_allclose(np.log(tilted.mean(axis=0)), value, atol=0.03)
+    np.testing.assert_allclose((tilted * scores).sum(axis=0) / tilted.sum(axis=0), first, atol=0.1)
+    is_skewed = stats.skew(scores[:, 0]) > 0.15
+    assert is_skewed == (name != "clusters")
+
+
+def test_a_binary_draw_is_an_outcome_less_its_probability():
+    study, _, null = fitted_null(simulated("rare_event"), family="binomial")
+    outcomes = null.law.draw(np.random.default_rng(0), 500) + special.expit(null.fitted)
+    assert np.unique(outcomes.round(9)).tolist() == [0, 1]
+    assert outcomes.mean() == pytest.approx(study.response.y.mean(), abs=0.003)
+
+
+def test_a_cluster_has_one_sign():
+    law = fitted_null(simulated("clustered"), cluster="cluster")[2].law
+    first, second = law.draw(np.random.default_rng(0), 2)
+    ratios = (first / second).reshape(60, 10)
+    assert set(ratios.ravel()) == {-1, 1} and not np.ptp(ratios, axis=1).any()
+
+
+def test_even_residuals_get_fair_signs():
+    values = np.random.default_rng(0).normal(size=200)
+    values = np.r_[values, -values]
+    deviations, chances = lopsided(values, np.ones(400), np.zeros((400, 1)))
+    assert (chances == 0.5).all() and (deviations == abs(values)).all()
+
+
+def test_lopsided_coins_find_a_two_point_law():
+    values = np.where(np.arange(1000) < 100, 0.9, -0.1)
+    deviations, chances = lopsided(values, np.ones(1000), np.zeros((1000, 1)))
+    np.testing.assert_allclose(chances, 0.1, rtol=0.01)
+    np.testing.assert_allclose(deviations, 0.3, rtol=0.01)
+
+
+def test_few_exposed_clusters_are_warned_of():
+    data = simulated("clustered")
+    few, many = (data.assign(x1=data.cluster <= count) for count in (3, 30))
+    assert "of the clusters, too few" in warnings_of(few, cluster="cluster")
+    assert "too few" not in warnings_of(many, cluster="cluster")

@@ -1,0 +1,37 @@
+"""300 Poisson counts, of which one may be set to 500."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import fitted_null, pvalues, warnings_of
+
+
+def counts(seed, wild=500):
+    rng = np.random.default_rng(seed)
+    a, x1 = rng.normal(size=(2, 300))
+    data = pd.DataFrame({"y": rng.poisson(np.exp(0.7 + 0.3 * a)), "x1": x1, "a": a})
+    data.index += 1000
+    if wild:
+        data.loc[1017, "y"] = wild
+    return data
+
+
+@pytest.mark.parametrize("method", ["wild", "asymptotic"])
+@pytest.mark.parametrize("family", ["poisson", "gaussian"])
+def test_the_row_is_named_by_its_label(family, method):
+    text = warnings_of(counts(0), method=method, family=family)
+    assert "hang on the row '1017', where 'y' is 500" in text
+    assert "hang on" not in warnings_of(counts(0, None), method=method, family=family)
+
+
+def test_the_row_keeps_its_whole_residual_and_does_not_bend_the_fit():
+    clean, wild = (fitted_null(counts(0, y), family="poisson")[2] for y in (None, 500))
+    assert wild.observed[17] > 490
+    assert abs(wild.fitted - clean.fitted).mean() < 0.03
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["wild", "asymptotic"])
+def test_the_level_holds(method):
+    """Of 200, more than 19 are rejected 1 time in 370 at a level of 0.05, and 7 in 10 at 0.11."""
+    assert (pvalues(counts, "association", 200, method=method, family="poisson") <= 0.05).sum() < 20
