@@ -1,7 +1,7 @@
-"""Level and power of the default test, beside the paper's tests, mgcv and lm.
+"""Level and power of the default and the asymptotic test, beside the paper's tests, mgcv and lm.
 
-Interrupt it at any time: the same command goes on. A null design that comes out above 0.07 is run
-once more, on four times as many fresh data sets, and that figure stands.
+Interrupt it at any time: the same command goes on. A null design on which either test misses its
+target is run once more, on four times as many fresh data sets, and those figures stand.
 """
 
 import numpy as np
@@ -9,19 +9,31 @@ import numpy as np
 import nnhyptest as nh
 
 from . import harness, methods
-from .designs import ALTERNATIVES, CASES, NULLS, STRESSES
+from .designs import ALTERNATIVES, CASES, NULLS, REAL, STRESSES
 
-MOST_LEVEL = 0.07
-METHODS = {
-    "wild": "Default",
-    "in full": "With 999",
-    "permutation": "Paper",
-    "mgcv": "mgcv",
-    "lm": "lm",
-}
+MOST_LEVEL = dict.fromkeys(NULLS, 0.07)
+MOST_LEVEL |= {name: 0.15 if "Ames" in name else 0.08 for name in REAL}
+OTHERS = {"in full": "Default, 999", "permutation": "Paper", "mgcv": "mgcv", "lm": "lm"}
+IN_FULL = ("association/rare_effect", "association/line_unequal")  # it takes four times as long
+# The nulls on which the peers are run: each kind of trouble once.
+WITH_PEERS = [
+    *(
+        f"association/{name}"
+        for name in (
+            *("independent", "correlated", "collinear", "square_of_other", "product_of_others"),
+            *("shared_spread", "counts", "clustered", "rare_event", "rare_cost"),
+        )
+    ),
+    *(f"nonlinearity/{name}" for name in ("correlated", "heteroskedastic", "counts")),
+]
 
 
-def pvalue(cell, seed):
+def ours(name, seed):
+    case = CASES[name]
+    return methods.both_pvalues(case.fit(seed), case.hypothesis, case.terms)
+
+
+def other(cell, seed):
     case, method = CASES[cell[0]], cell[1]
     fit = case.fit(seed, nh.MLP() if method == "permutation" else None)
     if method == "mgcv":
@@ -35,75 +47,97 @@ def pvalue(cell, seed):
 
 def applies(name, method):
     case = CASES[name]
-    if method == "wild":
-        return True
-    if method == "in full":  # slow, so only where mgcv's lead is widest
-        return name in ALTERNATIVES and name.startswith(("association/line", "nonlinearity"))
-    if case.hypothesis == "interaction" or case.gam != "mgcv" or not isinstance(case.terms, str):
+    if method == "in full":
+        return name in IN_FULL
+    if case.hypothesis == "interaction" or (name in NULLS and name not in WITH_PEERS):
         return False
-    if name in NULLS and (case.n != 500 or case.n_inputs):
-        return False  # the same design at another size
     if method == "permutation":
-        return "clustered" not in (case.design or "")
-    return method == "mgcv" or case.hypothesis == "association"
+        return name in NULLS and "clustered" not in name
+    return method == "mgcv" or (case.hypothesis == "association" and name not in STRESSES)
+
+
+def rates(values):
+    """Of the default and the asymptotic test."""
+    return (values[:, :2] <= 0.05).mean(axis=0)
+
+
+def cells_of(options):
+    def count(name, method):
+        if method in ("ours", "in full"):
+            if name in ALTERNATIVES:
+                return options.others
+            return options.stresses if name in STRESSES else options.nulls
+        return 4 * options.peers if name in ALTERNATIVES else options.peers
+
+    cells = {(name, "ours"): (ours, name, count(name, "ours")) for name in CASES}
+    return cells | {
+        (name, method): (other, (name, method), count(name, method))
+        for name in CASES
+        for method in OTHERS
+        if applies(name, method)
+    }
+
+
+def write(found, folder, table, names, remark=""):
+    shown = {m: OTHERS[m] for m in OTHERS if any((name, m) in found for name in names)}
+    doubts, rows = table in ("real", "stress"), []
+    for name in names:
+        first, values = found[name, "ours"], standing(found, name)
+        cells = [harness.rate(pvalues) for pvalues in values.reshape(-1, 3).T[:2]]
+        if values is not first:
+            both = zip(cells, rates(first), strict=True)
+            cells = [f"{cell} (of {len(values):,}; first {rate:.3f})" for cell, rate in both]
+        if doubts:
+            false = values[:, 0] <= 0.05
+            cells += [
+                f"{values[:, 2].mean():.2f}",
+                f"{values[false, 2].sum():.0f} of {false.sum()}",
+            ]
+        cells += [harness.rate(found.get((name, method))) for method in shown]
+        rows.append([name.removeprefix("real response: "), *cells])
+    counts = ", ".join(
+        f"{label}: {harness.fewest(found[n, m] for n in names if (n, m) in found):,}"
+        for m, label in ({"ours": "Ours"} | shown).items()
+    )
+    header = ["Design", "Default", "Asymptotic", *["In doubt", "Warned"] * doubts, *shown.values()]
+    harness.write_table(folder, table, header, rows, f"{remark}Data sets a design. {counts}.")
+
+
+def standing(found, name):
+    again = found.get((f"{name}, again", "ours"), [])
+    return again if len(again) else found[name, "ours"]
 
 
 def main():
     parser = harness.parser(__doc__)
-    parser.add_argument("--nulls", type=int, default=1000, help="data sets for a null design")
+    parser.add_argument("--nulls", type=int, default=500, help="data sets for a null design")
     parser.add_argument("--others", type=int, default=400, help="for an alternative")
-    parser.add_argument("--stresses", type=int, default=200, help="for a design built to break it")
-    parser.add_argument("--peers", type=int, default=100, help="for the other methods")
+    parser.add_argument("--stresses", type=int, default=100, help="for a design built to break it")
+    parser.add_argument("--peers", type=int, default=50, help="for a peer; 4 times that for power")
     options = parser.parse_args()
-
-    def count(name, method):
-        if name in ALTERNATIVES and method != "permutation":
-            return options.others
-        if method != "wild":
-            return options.peers
-        return options.nulls if name in NULLS else options.stresses
-
-    cells = {
-        (name, method): (pvalue, (name, method), count(name, method))
-        for name in CASES
-        for method in METHODS
-        if applies(name, method)
-    }
-    found = harness.run("calibration", cells, options)
-    levels = {name: found[name, "wild"] for name in NULLS if len(found[name, "wild"])}
+    found = harness.run("calibration", cells_of(options), options)
     again = {
-        (f"{name}, again", "wild"): (pvalue, (name, "wild"), 4 * options.nulls)
-        for name, values in levels.items()
-        if len(values) == options.nulls and np.mean(values <= 0.05) > MOST_LEVEL
+        (f"{name}, again", "ours"): (ours, name, 4 * options.nulls)
+        for name, most in MOST_LEVEL.items()
+        if len(values := found[name, "ours"]) == options.nulls and rates(values).max() > most
     }
     found |= harness.run("calibration", again, options)
 
-    def row(name, shown):
-        rates = [harness.rate(found.get((name, method))) for method in shown]
-        if len(repeated := found.get((f"{name}, again", "wild"), [])):
-            first = np.mean(levels[name] <= 0.05)
-            rates[0] = f"{harness.rate(repeated)} (of {len(repeated):,}; first {first:.3f})"
-        return [name, *rates]
+    def begun(names):
+        return [name for name in names if len(found[name, "ours"])]
 
-    def write(table, names, remark=""):
-        shown = {m: METHODS[m] for m in METHODS if any((name, m) in cells for name in names)}
-        rows = [row(name, shown) for name in names]
-        counts = ", ".join(
-            f"{label}: {harness.fewest(found[n, m] for n in names if (n, m) in found):,}"
-            for m, label in shown.items()
-        )
-        footer = f"{remark}Data sets a design. {counts}."
-        harness.write_table(options.tables, table, ["Design", *shown.values()], rows, footer)
-
-    standing = (found.get((f"{name}, again", "wild"), values) for name, values in levels.items())
-    rates = [np.mean(values <= 0.05) for values in standing if len(values)] or [np.nan]
-    remark = (
-        f"Over these {len(rates)} designs the default test's level is {np.mean(rates):.3f} on "
-        f"average, and from {min(rates):.3f} to {max(rates):.3f}. "
+    levels = np.array([rates(standing(found, name)) for name in begun(NULLS)]).reshape(-1, 2)
+    remark = "".join(
+        f"Over these {len(level)} designs the {test} test's level is {level.mean():.3f} on "
+        f"average, and from {level.min():.3f} to {level.max():.3f}. "
+        for test, level in zip(("default", "asymptotic"), levels.T, strict=True)
+        if len(level)
     )
-    write("level", sorted(NULLS, key=lambda name: NULLS[name].hypothesis), remark)
-    write("power", ALTERNATIVES)
-    write("stress", STRESSES)
+    nulls = sorted(NULLS, key=lambda name: NULLS[name].hypothesis)
+    tables = {"level": nulls, "real": REAL, "power": ALTERNATIVES, "stress": STRESSES}
+    for table, names in tables.items():
+        if begun(names):
+            write(found, options.tables, table, begun(names), remark * (table == "level"))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,14 @@ from scipy.special import expit
 import nnhyptest as nh
 from nnhyptest._api.simulation import recipes
 
+from .real_responses import TABLES
+
 CONCUSSION = os.environ.get("NNHYPTEST_CONCUSSION")
+_FAMILIES = {
+    **dict.fromkeys(("counts", "rare_count"), "poisson"),
+    **dict.fromkeys(("binary", "rare_event", "rare_levels", "rare_skewed"), "binomial"),
+    "rare_effect": "binomial",
+}
 
 
 @dataclass(frozen=True)
@@ -30,19 +37,25 @@ class Case:
     gam: str = "mgcv"
     n: int = 500
     n_inputs: int | None = None
+    network: nh.MLP | None = None
 
     def fit(self, seed, network=None):
         data = self.design and nh.simulate(self.design, n=self.n, n_inputs=self.n_inputs, rng=seed)
         if self.change:
             data = self.change(data, np.random.default_rng([seed, 1]))
         cluster = "cluster" if "cluster" in data else None
-        options = {"family": self.family, "cluster": cluster, "gam": self.gam, "network": network}
-        return nh.fit(self.formula, data, **options, rng=seed)
+        options = {
+            "family": self.family,
+            "cluster": cluster,
+            "gam": self.gam,
+        }
+        return nh.fit(self.formula, data, **options, network=network or self.network, rng=seed)
 
 
 def _plain(design, **changes):
-    family = {"binary": "binomial", "counts": "poisson"}.get(design.partition("/")[2], "gaussian")
-    return replace(Case(design, design.partition("/")[0], family=family), **changes)
+    hypothesis, _, name = design.partition("/")
+    family, n = _FAMILIES.get(name, "gaussian"), 600 if name.startswith("rare") else 500
+    return replace(Case(design, hypothesis, family=family, n=n), **changes)
 
 
 def _noise(data, rng):
@@ -109,6 +122,37 @@ def _own_step(data, rng):
     return data.assign(y=data.y + 0.5 * np.sign(data.x1 - 0.3))
 
 
+def _in_clusters(exposed, response, size=10):
+    """A share of the clusters is `exposed`, or with `None` 8% of the rows. A cluster's rows share
+    a part of the linear predictor."""
+
+    def change(data, rng):
+        cluster = np.arange(len(data)) // size
+        count = cluster[-1] + 1
+        x1 = data.x1 if exposed is None else 1.0 * (cluster < round(exposed * count))
+        eta = 0.5 * data.a + 0.7 * rng.standard_normal(count)[cluster]
+        return data.assign(x1=x1, y=response(eta, rng), cluster=cluster)
+
+    return change
+
+
+def _rare_event(eta, rng):
+    return rng.binomial(1, expit(eta - 3.7))
+
+
+def _wild_count(slope):
+    def change(data, rng):
+        x1 = _noise(data, rng)
+        y = rng.poisson(np.exp(0.7 + 0.3 * data.a + slope * x1))
+        return data.assign(x1=x1, y=np.r_[500, y[1:]])
+
+    return change
+
+
+def _amounts(data, rng):
+    return data.assign(y=np.exp(2 * data.y) * rng.gamma(2, 0.5, len(data)))
+
+
 @cache
 def _real(name):
     """Real predictors, with the tested one first."""
@@ -133,7 +177,7 @@ def _on_real(name, slope):
     return change
 
 
-_HAS_EFFECT = ("line", "square", "wave", "product", "kink")
+_HAS_EFFECT = ("line", "square", "wave", "product", "kink", "rare_effect")
 _NAMES = [name for name in recipes() if not name.startswith("paper/")]
 _A, _N, _I = (_plain(f"{h}/correlated") for h in ("association", "nonlinearity", "interaction"))
 _LINES = "y ~ . + lin(x2) + lin(x3) + lin(x4)"
@@ -149,10 +193,14 @@ _HARDEST = [
 ALTERNATIVES = {
     name: _plain(name)
     for name in _NAMES
-    if name.partition("/")[2].removesuffix("_correlated") in _HAS_EFFECT
+    if name.partition("/")[2].removesuffix("_correlated").removesuffix("_unequal") in _HAS_EFFECT
 }
 NULLS = {name: _plain(name) for name in _NAMES if name not in ALTERNATIVES}
 ALTERNATIVES["association/product, 20 inputs"] = _plain("association/product", n_inputs=20)
+_SMALL = nh.MLP((16,), "tanh", "adam", epochs=20, learning_rate=0.02, decay=0.9, batch_size=32)
+_RARE = _plain("association/rare_event")
+_WILD = replace(_RARE, n=300, family="poisson", change=_wild_count(0))
+ALTERNATIVES["association: a line beside one wild count"] = replace(_WILD, change=_wild_count(0.15))
 NULLS |= {
     **{f"{c.design}, {n} rows": replace(c, n=n) for c in (_A, _N, _I) for n in (50, 100)},
     **{f"{c.design}, 20 inputs": replace(c, n_inputs=20) for c in (_A, _N)},
@@ -172,6 +220,24 @@ NULLS |= {
         _A, change=_exposure, formula="y ~ . + offset(log(t))", family="poisson"
     ),
     "association: one far outlier": replace(_A, change=_outlier),
+    "association: one wild count": _WILD,
+    "association: one wild count, as Gaussian": replace(_WILD, family="gaussian"),
+    "association: gamma": replace(_A, change=_amounts, family="gamma"),
+    "association: rare events in clusters": replace(_RARE, change=_in_clusters(None, _rare_event)),
+    "association: rare events, 6 of 60 clusters exposed": replace(
+        _RARE, change=_in_clusters(0.1, _rare_event)
+    ),
+    "association: 4 of 60 clusters exposed": replace(
+        _RARE, change=_in_clusters(1 / 15, lambda eta, rng: rng.normal(eta)), family="gaussian"
+    ),
+    "association: costs, 4 of 60 clusters exposed": replace(
+        _RARE, change=_in_clusters(1 / 15, lambda eta, rng: rng.lognormal(eta)), family="gaussian"
+    ),
+    "association/correlated, network=MLP()": replace(_A, network=nh.MLP()),
+    **{
+        f"{name}, a small network": _plain(name, network=_SMALL)
+        for name in (_HARDEST[1], _HARDEST[4], "interaction/others_interact")
+    },
     **{f"association: {n}": Case(None, "association", _on_real(n, 0)) for n in _REAL},
     **{f"nonlinearity: {n}": Case(None, "nonlinearity", _on_real(n, 0.5)) for n in _REAL},
 }
@@ -204,4 +270,8 @@ STRESSES = {
     "association/product_of_others, 20 inputs": _plain(_HARDEST[1], n_inputs=20),
     "association/product_of_others, 50 rows": _plain(_HARDEST[1], n=50),
 }
-CASES = NULLS | ALTERNATIVES | STRESSES
+REAL = {
+    f"real response: {name}": Case(None, "association", table, family=table.family)
+    for name, table in TABLES.items()
+}
+CASES = NULLS | ALTERNATIVES | STRESSES | REAL

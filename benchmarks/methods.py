@@ -7,6 +7,11 @@ from nnhyptest._additive import mgcv_backend
 from nnhyptest._additive.model import own_effects, working_model
 from nnhyptest._additive.statsmodels_backend import statsmodels_family
 from nnhyptest._estimates.comparison import with_curvature
+from nnhyptest._hypotheses import HYPOTHESES, Resampled, questions
+from nnhyptest._hypotheses.asymptotic.algorithm import scored
+from nnhyptest._hypotheses.nulls import fit_null
+from nnhyptest._hypotheses.wild.algorithm import piloted
+from nnhyptest._running.tasks import Stretch, resample
 
 
 def network_pvalues(fit, hypothesis, terms, method="wild", n_resamples=39):
@@ -14,6 +19,18 @@ def network_pvalues(fit, hypothesis, terms, method="wild", n_resamples=39):
     settings = {"n_resamples": n_resamples, "stop_after": (n_resamples + 1) // 20, "n_jobs": 1}
     result = fit.test(hypothesis, terms=terms, method=method, diagnostics=False, **settings)
     return result.table.pvalue.tolist()
+
+
+def both_pvalues(fit, hypothesis, terms, n_resamples=39):
+    """The default and the asymptotic test's, from one null model; and whether that was in doubt."""
+    study, learner = fit._analysis.study, fit._analysis.learner
+    (question,) = questions(study.design, hypothesis, terms, HYPOTHESES)
+    null, stop_after = fit_null(study, question), (n_resamples + 1) // 20
+    width = study.engines.of(learner and learner.network).width
+    stretch = Stretch(range(n_resamples + 1), width, None, stop_after)
+    values = resample(study, piloted(study, question, learner, null), stretch)
+    wild = Resampled.counted(values[0], values[1 : n_resamples + 1], stop_after)
+    return wild.pvalue, scored(study, question, null).pvalue, null.remarks.is_in_doubt
 
 
 def gam_pvalue(fit, hypothesis, name):
