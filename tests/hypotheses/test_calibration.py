@@ -1,15 +1,21 @@
-"""Quick checks of the default test's level and power. The study is in benchmarks/.
+"""Checks of level and power. The study is in benchmarks/.
 
-The first are also run with one step of the method taken out, where they must fail.
+Those of a few dozen data sets catch gross faults only. They are also run with one step of the
+method taken out, where they must fail. The pooled ones catch a level of 0.10.
 """
 
 import numpy as np
 import pytest
-from support import pvalues, seeded_pvalue
+from scipy import stats
+from support import seeded_pvalue
 
 import nnhyptest as nh
-from nnhyptest._null import null_model
-from nnhyptest._null.resampling import WildNull, permutations
+from benchmarks.methods import both_pvalues
+from nnhyptest._null.noise import signs
+from nnhyptest._null.stages import DEEP_NETWORK, FORWARD_SELECTION, SHALLOW_NETWORK
+from nnhyptest._null.study import Steps
+
+pytestmark = pytest.mark.slow
 
 
 def rejects(draw, hypothesis, *, at_least, of, **options):
@@ -38,85 +44,100 @@ def sharing(shape):
     )
 
 
-def gam_alone(monkeypatch):
-    no_repairs(monkeypatch)
-    monkeypatch.setattr(null_model, "best_weight", lambda *_: 0.0)
-    no_deep_network(monkeypatch)
+def stages(*kept):
+    """The guard of a null model in doubt is taken out too, since it makes up for some."""
+    return Steps(stages=kept, protects=False)
 
 
-def no_deep_network(monkeypatch):
-    monkeypatch.setattr(null_model, "NOT_ADDITIVE", np.inf)
-
-
-def no_repairs(monkeypatch):
-    monkeypatch.setattr(null_model, "MOST_ROUNDS", 0)
-
-
-def permuted_residuals(monkeypatch):
-    def residuals(null, study, key, replicates):
-        return null.observed[permutations(key, replicates, len(null.observed))]
-
-    monkeypatch.setattr(WildNull, "residuals", residuals)
-
-
-def no_projection(monkeypatch):
-    monkeypatch.setattr(WildNull, "projected", lambda null, study, residuals: residuals)
-
-
+SIGNS_ALONE = Steps(laws=(signs.law,))
 NULLS = {
-    "a product": (drawn("association/product_of_others"), "association", gam_alone),
-    "a ridge": (sharing(lambda d: abs(d.x2 + d.x3 + d.x4)), "association", no_deep_network),
-    "a ripple": (sharing(lambda d: np.sin(5 * d.x2)), "association", no_repairs),
-    "unequal variances": (
-        drawn("nonlinearity/heteroskedastic", lambda d, z: d.assign(y=d.y + 0.3 * z * d.x1**2)),
-        "nonlinearity",
-        permuted_residuals,
+    "a product": (drawn("association/product_of_others"), stages(), {}),
+    "a ridge": (
+        sharing(lambda d: abs(d.x2 + d.x3 + d.x4)),
+        stages(FORWARD_SELECTION, SHALLOW_NETWORK),
+        {},
     ),
+    "a ripple": (sharing(lambda d: np.sin(5 * d.x2)), stages(SHALLOW_NETWORK, DEEP_NETWORK), {}),
+    "a rare event": (drawn("association/rare_levels", n=600), SIGNS_ALONE, {"family": "binomial"}),
 }
 
 
 @pytest.mark.parametrize("name", NULLS)
-def test_the_level_holds_and_needs_each_step(name, monkeypatch):
+def test_the_level_holds_and_needs_each_step(name):
     """At a level of 0.07, more than 8 of 40 are rejected 1 time in 700."""
-    draw, hypothesis, take_out = NULLS[name]
-    assert not rejects(draw, hypothesis, at_least=9, of=40)
-    take_out(monkeypatch)
-    assert rejects(draw, hypothesis, at_least=9, of=40)
+    draw, without, options = NULLS[name]
+    assert not rejects(draw, "association", at_least=9, of=40, **options)
+    assert rejects(draw, "association", at_least=9, of=40, steps=without, **options)
 
 
-def test_power_on_collinear_inputs_needs_the_projection(monkeypatch):
+def test_power_on_collinear_inputs_needs_the_projection():
     """At a power of 0.75, fewer than 15 of 30 are rejected 1 time in 1,000."""
     draw = drawn("association/collinear", lambda d, z: d.assign(y=d.y + 0.2 * d.x1))
     assert rejects(draw, "association", at_least=15, of=30)
-    no_projection(monkeypatch)
-    assert not rejects(draw, "association", at_least=15, of=30)
+    assert not rejects(draw, "association", at_least=15, of=30, steps=Steps(projects=False))
+
+
+@pytest.mark.parametrize("method", ["wild", "asymptotic"])
+def test_power_under_unequal_noise_needs_the_weights(method):
+    """A power of 0.96 gives fewer than 52 of 60 once in 2,000, and one of 0.69 reaches that
+    once in 700."""
+    draw, options = drawn("association/line_unequal", n=500), {"at_least": 52, "of": 60}
+    assert rejects(draw, "association", method=method, **options)
+    assert not rejects(draw, "association", method=method, steps=Steps(weighs=False), **options)
 
 
 def test_clusters_hold_their_level_only_when_named():
-    """As above, 1 time in 700."""
+    """At a level of 0.07, more than 8 of 40 are rejected 1 time in 700."""
     draw = drawn("association/clustered")
     assert not rejects(draw, "association", at_least=9, of=40, cluster="cluster")
     assert rejects(lambda s: draw(s).drop(columns="cluster"), "association", at_least=9, of=40)
 
 
-@pytest.mark.parametrize(
-    ("design", "family"),
-    [
-        ("association/counts", "poisson"),
-        ("nonlinearity/binary", "binomial"),
-        ("interaction/others_interact", "gaussian"),
-    ],
-)
-def test_other_nulls(design, family):
-    """More than 7 of 30 are rejected, or the mean is below 0.33, 1 time in 700."""
-    found = pvalues(drawn(design), design.partition("/")[0], 30, family=family)
-    assert (found <= 0.05).sum() <= 7 and found.mean() > 0.33
-
-
+@pytest.mark.parametrize("method", ["wild", "asymptotic"])
 @pytest.mark.parametrize(
     "design",
     ["association/wave", "association/product", "nonlinearity/kink", "interaction/product"],
 )
-def test_power(design):
+def test_power(design, method):
     """At a power of 0.8, fewer than 10 of 20 are rejected 1 time in 1,700."""
-    assert rejects(drawn(design, n=500), design.partition("/")[0], at_least=10, of=20)
+    hypothesis = design.partition("/")[0]
+    assert rejects(drawn(design, n=500), hypothesis, at_least=10, of=20, method=method)
+
+
+POOLS = {
+    "continuous": {
+        "association/correlated": {},
+        "association/unequal": {},
+        "nonlinearity/heteroskedastic": {},
+        "interaction/others_interact": {},
+        "association/clustered": {"cluster": "cluster"},
+    },
+    "discrete or sparse": {
+        "association/counts": {"family": "poisson"},
+        "nonlinearity/binary": {"family": "binomial"},
+        "association/rare_event": {"family": "binomial"},
+        "association/rare_count": {"family": "poisson"},
+        "association/rare_cost": {},
+    },
+}
+POOLED, MOST_REJECTED = 600, 46
+
+
+def test_the_pooled_checks_have_the_stated_power():
+    assert stats.binom.sf(MOST_REJECTED, POOLED, 0.05) < 1 / 500
+    assert stats.binom.sf(MOST_REJECTED, POOLED, 0.10) > 0.97
+
+
+@pytest.mark.parametrize("pool", POOLS)
+def test_the_pooled_level_is_not_ten_per_cent(pool):
+    """Of each method. A level of 0.05 fails 1 time in 500, and one of 0.10 fails 97 in 100."""
+    found = []
+    for design, options in POOLS[pool].items():
+        for _ in range(POOLED // len(POOLS[pool])):
+            seed = len(found)
+            data = nh.simulate(design, n=600 if "rare" in design else 300, rng=seed)
+            fit = nh.fit("y ~ .", data, gam="statsmodels", rng=seed, **options)
+            found.append(both_pvalues(fit, design.partition("/")[0], "x1")[:2])
+    rejected = (np.array(found) <= 0.05).sum(axis=0)
+    assert len(found) == POOLED and (rejected <= MOST_REJECTED).all(), rejected
+    assert (rejected >= 6).all(), rejected  # a test that cannot reject is no test
