@@ -18,6 +18,7 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 myst_heading_anchors = 3
+myst_enable_extensions = ["dollarmath"]
 
 nb_execution_mode = "force"
 nb_execution_raise_on_error = True
