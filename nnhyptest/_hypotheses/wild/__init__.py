@@ -25,10 +25,10 @@ class Wild(ResidualMethod):
         statistic = (
             "The statistic combined parts of that network's derivative in the term."
             if setup.network
-            else "The statistic combined least-squares fits of a line and a hyperbola in the term, "
-            "which had 73% of the weight for association and 90% for nonlinearity, with what three "
-            "small networks learnt of other curves and of interactions; the test of interaction "
-            "used the networks alone."
+            else "The statistic combined least-squares fits of a line and a hyperbola in the term "
+            "with what small networks learnt of other curves and of interactions. Least squares "
+            "has 73% of the weight in a test of association, 90% in one of nonlinearity, and none "
+            "in one of interaction."
         )
         return (
             f"{null_in_words(setup)} {statistic} Its null distribution came from a wild bootstrap "

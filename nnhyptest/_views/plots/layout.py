@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from ..._base.errors import ArgumentError
 from ..._base.text import counted, display_width, shortened, wrapped
@@ -49,11 +50,12 @@ def fitted_label(text: str, width: int = 34, lines: int = 2) -> str:
 
 
 def add_legend(figure: Figure, axes: list[Axes], is_own_figure: bool) -> None:
-    entries: dict[str, Any] = {}
+    """What is a line in one panel and markers in another shows as both."""
+    entries: dict[str, dict[object, Any]] = {}
     for ax in axes:
-        handles, labels = ax.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    items = list(entries.values()), list(entries)
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
+            entries.setdefault(label, {})[isinstance(handle, Line2D) and handle.get_ls()] = handle
+    items = [tuple(handles.values()) for handles in entries.values()], list(entries)
     if is_own_figure:
         figure.legend(*items, loc="outside upper center", ncols=4, frameon=False, fontsize="small")
     else:

@@ -41,8 +41,9 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
     smooths = "the test of Wood (2013)" if analysis.gam == "mgcv" else "Wald tests"
     return (
         f"We tested {hypotheses} in the {design.family.name} model "
-        f"{' '.join(design.dataset.formula.text.split())} on {design.n_rows:,} complete rows "
-        f"({design.dataset.n_dropped:,} dropped), with nnhyptest {findings.version}, which builds "
+        f"{' '.join(design.dataset.formula.text.split())}, with the {design.family.link_name} "
+        f"link, on {design.n_rows:,} complete rows ({design.dataset.n_dropped:,} dropped). We used "
+        f"nnhyptest {findings.version}, which builds "
         f"on Mandel and Barnett (2024), and the seed {analysis.seed}. {network}"
         f"{method.in_words(analysis)} {_resamples(settings)}{adjustment} The additive model for "
         f"comparison was fitted by REML in {analysis.gam_description}, with {smooths} for its "
