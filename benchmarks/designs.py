@@ -149,6 +149,22 @@ def _wild_count(slope):
     return change
 
 
+def _noisier(count):
+    """The first `count` clusters, or rows, are exposed, and vary far more than the skewed rest."""
+
+    def change(data, rng):
+        unit = data.cluster.to_numpy() if "cluster" in data else np.arange(len(data))
+        own = (unit < count) * rng.normal(0, 5, unit[-1] + 1)[unit]
+        y = rng.lognormal(0.3 * data.a + 0.3 * rng.standard_normal(unit[-1] + 1)[unit], 0.7)
+        return data.assign(x1=1.0 * (unit < count), y=y + own)
+
+    return change
+
+
+def _noisier_clusters(count):
+    return lambda data, rng: _noisier(count)(data.assign(cluster=np.arange(len(data)) // 10), rng)
+
+
 def _amounts(data, rng):
     return data.assign(y=np.exp(2 * data.y) * rng.gamma(2, 0.5, len(data)))
 
@@ -233,6 +249,12 @@ NULLS |= {
     "association: costs, 4 of 60 clusters exposed": replace(
         _RARE, change=_in_clusters(1 / 15, lambda eta, rng: rng.lognormal(eta)), family="gaussian"
     ),
+    **{
+        f"association: {count} of 60 clusters exposed, and noisier": replace(
+            _RARE, change=_noisier_clusters(count), family="gaussian"
+        )
+        for count in (2, 8)
+    },
     "association/correlated, network=MLP()": replace(_A, network=nh.MLP()),
     **{
         f"{name}, a small network": _plain(name, network=_SMALL)
@@ -266,6 +288,9 @@ STRESSES = {
     "interaction, where x1's own effect is a step": replace(_I, change=_own_step),
     "a time series, taken as independent rows": replace(_A, change=_drifting),
     "a time series, in clusters of 25 rows": replace(_A, change=_drifting_in_blocks),
+    "a skewed response, with 8 exposed rows that are noisier": replace(
+        _RARE, change=_noisier(8), family="gaussian"
+    ),
     "10 clusters": _plain("association/clustered", n=100),
     "association/product_of_others, 20 inputs": _plain(_HARDEST[1], n_inputs=20),
     "association/product_of_others, 50 rows": _plain(_HARDEST[1], n=50),

@@ -10,6 +10,7 @@ from .._base.seeds import Key
 from .._design import Term
 from .._null import doubt
 from .._null.noise import Law, Residuals, choose_law
+from .._null.noise.carrying import carrying, effective_count
 from .._null.null_model import NOT_ADDITIVE, Entry, NullFit, most_relevant
 from .._null.precision import precisions
 from .._null.projection import Projection
@@ -104,6 +105,9 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     if precision is not None:
         observed, held_out = observed * precision, held_out * precision
     projection = Projection.of(fit, study.basis.columns(null.effects), precision)
+    if (is_carrying := _carrying(study, terms, enter, projection)).any():
+        taken = projection.smoothed_without(matrix, observed * ~fit.is_outlying, is_carrying)
+        observed, held_out = observed - taken, np.where(is_carrying, observed, held_out) - taken
 
     # Along x's fit by the others, the null model's error would pass for an effect of x. A line in x
     # takes that error up, but for the part that is not additive.
@@ -122,11 +126,12 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
 
     leading = projection.of_directions(matrix, np.vstack([x.inputs, np.hypot(1, x.inputs)]))
     information = study.units.totals(leading[: len(x.inputs)] ** 2 * projection.weights)
-    n_carrying = max(map(_effective_count, information))
+    n_carrying = max(map(effective_count, information))
     if enter != "not at all":
         leading = np.vstack([leading, (x.inputs - x.fitted)[:1] * inputs.T])
-    fits = fit.fitted, observed, held_out, projection.weights, fit.is_outlying
-    law = choose_law(study.steps.laws, Residuals(response, study.units, *fits, leading))
+    fits = fit.fitted, observed, held_out, projection.weights
+    residuals = Residuals(response, study.units, *fits, fit.is_outlying, is_carrying, leading)
+    law = choose_law(study.steps.laws, residuals)
 
     outlying = tuple(np.flatnonzero(fit.is_outlying).tolist())
     found = Remarks(outlying, bool(is_in_doubt), precision is not None, n_carrying)
@@ -136,9 +141,15 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     )
 
 
-def _effective_count(parts: Array) -> float:
-    """Kish's: the number of equal parts that would be as concentrated."""
-    return float(1 / ((parts / parts.sum()) ** 2).sum()) if parts.any() else np.inf
+def _carrying(study: Study, terms: tuple[Term, ...], enter: Entry, projection: Projection) -> Array:
+    """A line or curve of the term's own could not be fitted without its farthest rows."""
+    lines = [study.lines(term) for term in terms if enter == "not at all" or not term.can_curve]
+    if not lines or study.knows_variances:
+        return np.zeros(study.design.n_rows, bool)
+    stacked = np.vstack(lines)
+    if enter == "not at all":
+        return carrying(projection.of_directions(study.basis.matrix, stacked), study.units)
+    return carrying(stacked - stacked.mean(axis=1, keepdims=True), study.units)
 
 
 def _unexplained(x: GivenOthers) -> Array:

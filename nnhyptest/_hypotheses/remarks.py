@@ -21,12 +21,14 @@ def _about_outlying(study: Study, found: dict[Question, Remarks]) -> list[str]:
     design, are_many = study.design, len(rows) > 1
     values = ", ".join(_number(value) for value in design.response.y[rows[:5]])
     labels = dict.fromkeys(question.label for question, each in found.items() if each.outlying)
+    is_log = design.response.name.startswith(("log(", "log2(", "log10(", "log1p("))
+    if_real = "" if is_log else "; if it is real, consider testing the logarithm of the response"
     return [
         f"The tests of {listed(labels)} hang on the row{'s' * are_many} "
-        f"{listed(design.dataset.index[rows])}, where {design.response.name!r} is {values}, far "
-        "beyond what any other row leaves unexplained. Nothing was trimmed, so the tests keep "
-        "their level but may lose much of their power. Correct a slip or a code for missing; if "
-        "it is real, consider testing the logarithm of the response."
+        f"{listed(design.dataset.index[rows])}, where {design.response.name!r} is {values}: the "
+        "null model misses no other row by nearly as much. Nothing was trimmed, so the tests keep "
+        "their level but may lose much of their power. Correct a slip or a code for "
+        f"missing{if_real}."
     ]
 
 
@@ -39,23 +41,23 @@ def _about_doubt(found: dict[Question, Remarks]) -> list[str]:
     if not labels:
         return []
     return [
-        f"The null model is in doubt for {listed(labels)}: both the term and the response follow "
-        "rough functions of the other terms, and what it misses of both can pass for an effect. "
-        "The test has guarded against that, at a cost in power, but distrust a p-value that is "
-        "only just small. Add what they may share as a term (a district beside coordinates, a "
-        "ratio, a product), transform skewed variables, or use more rows."
+        f"The null model is in doubt for {listed(labels)}: both the term and the response seem to "
+        "follow rough functions of the other terms, and what it misses of both can pass for an "
+        "effect. The test has guarded against that, at a cost in power, but distrust a p-value "
+        "that is only just small. Add what they may share as a term (a district beside "
+        "coordinates, a ratio, a product), transform skewed variables, or use more rows."
     ]
 
 
 def _about_few(study: Study, found: dict[Question, Remarks]) -> list[str]:
-    """Where a unit's variance is known only from its own residual."""
-    if not study.units.are_clusters and not study.response.family.has_dispersion:
+    if study.knows_variances:
         return []
     units = "clusters" if study.units.are_clusters else "rows"
     return [
-        f"The test of association for {question.label!r} rests in effect on "
+        f"The test of association for {question.label!r} rests in effect on about "
         f"{each.n_carrying:.0f} of the {units}, too few to tell an effect from their own variance. "
-        "It has little or no power, so a large p-value says nothing."
+        "A large p-value says nothing, and a small one holds only if they vary no more than the "
+        f"others do. A sound test needs more such {units}."
         for question, each in found.items()
         if question.hypothesis == "association" and each.n_carrying < FEWEST_CARRYING
     ]

@@ -15,7 +15,7 @@ from .._design import Response
 from .._engines import Engines
 from .cross_fit import CrossFit
 from .noise import Units
-from .outlying import drawn_in, outlying
+from .outlying import drawn_in, outlying, towering
 
 Entry = Literal["not at all", "linearly", "additively"]
 NOT_ADDITIVE = 2  # a `gain` above this; where the mean is additive, it is 0 nine times in ten
@@ -115,7 +115,7 @@ def fit_in_stages(problem: Problem, stages: Iterable[Stage], spares_outlying: bo
     response, is_outlying = problem.response, np.zeros(len(problem.response.y), bool)
     gam = problem.basis.fit(response)
     held_out = problem.units.held_out(gam)
-    if spares_outlying and (is_outlying := outlying(response, gam.eta, held_out)).any():
+    if spares_outlying and (is_outlying := _outlying(problem, gam.eta, held_out)).any():
         for _ in range(2):  # the first fit is bent toward them
             response = drawn_in(response, is_outlying, gam.eta)
             gam = problem.basis.fit(response)
@@ -125,3 +125,12 @@ def fit_in_stages(problem: Problem, stages: Iterable[Stage], spares_outlying: bo
     for stage in stages:
         fit = stage.improve(problem, fit)
     return fit
+
+
+def _outlying(problem: Problem, fitted: Array, held_out: Array) -> Array:
+    response = problem.response
+    if (are_suspect := towering(response)).any():
+        spared = problem.units.held_out(problem.basis.fit(drawn_in(response, are_suspect, fitted)))
+        if (found := are_suspect & outlying(response, spared, spared)).any():
+            return found
+    return outlying(response, fitted, held_out)

@@ -11,6 +11,20 @@ MOST_OUTLYING = 5
 # An outlying row's residual is the first times any other's, and the second times the others' root
 # mean square. Its square is the third times their sum of squares.
 GAP, DEVIATIONS, SHARE = 2, 6, 0.5
+TIMES_THE_REST = 10
+
+
+def towering(response: Response) -> Array:
+    """The few rows, if any, whose response is many times every other's.
+
+    Under a log link a GAM can bend all the way to such a row, and leave it no residual.
+    """
+    y, is_towering = response.y, np.zeros(len(response.y), bool)
+    if response.family.has_dispersion and not response.family.is_least_squares:
+        top = np.sort(y)[::-1][: min(MOST_OUTLYING, len(y) // 10) + 1]
+        gaps = np.flatnonzero((top[:-1] > TIMES_THE_REST * top[1:]) & (top[1:] > 0))
+        is_towering = y >= top[gaps[-1]] if len(gaps) else is_towering
+    return is_towering
 
 
 def outlying(response: Response, fitted: Array, held_out: Array) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 from .._base.arrays import Array
 from .null_model import NullFit
 
+SAY_LEFT = 0.01  # to rows that are left out, since a column may be theirs alone
+
 
 @dataclass(frozen=True)
 class Projection:
@@ -44,10 +46,24 @@ class Projection:
         directions = directions - self._further(directions * self.weights)
         return directions - self._smoothed(matrix, directions * self.weights)
 
+    def smoothed_without(self, matrix: Array, residuals: Array, are_out: Array) -> Array:
+        """What the GAM takes from all the `residuals`, if it is fitted without these rows."""
+        out = np.hstack([matrix[np.ix_(are_out, self.columns)], self.selected[are_out]])
+        leverage = self.inverse @ (out.T * self.weights[are_out]) @ out
+        rest = np.eye(len(leverage)) - (1 - SAY_LEFT) * leverage
+        sums = self._sums(matrix, residuals[None] * np.where(are_out, SAY_LEFT, 1))[0]
+        change = np.linalg.solve(rest, self.inverse @ sums)
+        return self.weights * self._combined(matrix, change[None])[0]
+
     def _smoothed(self, matrix: Array, weighted: Array) -> Array:
-        coefficients = np.zeros((len(weighted), matrix.shape[1]))
-        sums = np.hstack([(weighted @ matrix)[:, self.columns], weighted @ self.selected])
-        coefficients[:, self.columns], added = np.hsplit(sums @ self.inverse, [len(self.columns)])
+        return self._combined(matrix, self._sums(matrix, weighted) @ self.inverse)
+
+    def _sums(self, matrix: Array, weighted: Array) -> Array:
+        return np.hstack([(weighted @ matrix)[:, self.columns], weighted @ self.selected])
+
+    def _combined(self, matrix: Array, of_columns: Array) -> Array:
+        coefficients = np.zeros((len(of_columns), matrix.shape[1]))
+        coefficients[:, self.columns], added = np.hsplit(of_columns, [len(self.columns)])
         return coefficients @ matrix.T + added @ self.selected.T
 
     def _further(self, weighted: Array) -> Array | float:

@@ -83,6 +83,11 @@ class Study:
     def units(self) -> Units:
         return Units.of(self.design, self.seed)
 
+    @property
+    def knows_variances(self) -> bool:
+        """From the mean. Otherwise only a unit's own residual tells of its variance."""
+        return not self.units.are_clusters and not self.response.family.has_dispersion
+
     @cached_property
     def soft_clip(self) -> SoftClip:
         return SoftClip.of(self.design.inputs)
@@ -96,6 +101,12 @@ class Study:
         if len(term.covariates) == 1:
             return self.clipped[:, list(term.columns)]
         return soft_clipped(term.standardised[:, None])
+
+    def lines(self, term: Term) -> Array:
+        """``(lines, rows)``: the term's inputs, or each of its levels against the rest."""
+        if len(term.levels) > 2:
+            return (term.values == np.arange(len(term.levels))[:, None]).astype(float)
+        return self.clipped_axis(term).T.astype(float)
 
     def other_effects(self, terms: tuple[Term, ...]) -> list[Effect]:
         tested = {term.position for term in terms}

@@ -43,6 +43,11 @@ def test_each_effect_is_found_far_below_any_floor_and_no_other(effect, term, fou
     assert (pvalues[list(found)] < 1e-6).all() and (pvalues.drop(list(found)) > 0.001).all()
 
 
+def test_a_curve_that_one_group_has_is_an_interaction_of_both_terms():
+    data = normals().eval("y = noise + 2 * (g == 'q') * (a**2 - 1)")
+    assert (asymptotic("y ~ a + g", data, "interaction").table.pvalue < 1e-3).all()
+
+
 def test_a_lone_indicator_gets_the_score_test_of_glm():
     """With one term of two values there is one direction, and Rao's test is Pearson's."""
     data = pd.DataFrame({"x": np.repeat([0, 0, 1, 1], [300, 200, 260, 240])})

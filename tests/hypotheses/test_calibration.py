@@ -79,7 +79,7 @@ def test_power_on_collinear_inputs_needs_the_projection():
 
 @pytest.mark.parametrize("method", ["wild", "asymptotic"])
 def test_power_under_unequal_noise_needs_the_weights(method):
-    """A power of 0.96 gives fewer than 52 of 60 once in 2,000, and one of 0.69 reaches that
+    """A power of 0.96 gives fewer than 52 of 60 once in 1,600, and one of 0.69 reaches that
     once in 700."""
     draw, options = drawn("association/line_unequal", n=500), {"at_least": 52, "of": 60}
     assert rejects(draw, "association", method=method, **options)

@@ -66,13 +66,13 @@ def test_a_cluster_has_one_sign():
 def test_even_residuals_get_fair_signs():
     values = np.random.default_rng(0).normal(size=200)
     values = np.r_[values, -values]
-    deviations, chances = lopsided(values, np.ones(400), np.zeros((400, 1)))
+    deviations, chances = lopsided(values, np.ones(400), np.zeros((400, 1)), np.ones(400, bool))
     assert (chances == 0.5).all() and (deviations == abs(values)).all()
 
 
 def test_lopsided_coins_find_a_two_point_law():
     values = np.where(np.arange(1000) < 100, 0.9, -0.1)
-    deviations, chances = lopsided(values, np.ones(1000), np.zeros((1000, 1)))
+    deviations, chances = lopsided(values, np.ones(1000), np.zeros((1000, 1)), np.ones(1000, bool))
     np.testing.assert_allclose(chances, 0.1, rtol=0.01)
     np.testing.assert_allclose(deviations, 0.3, rtol=0.01)
 

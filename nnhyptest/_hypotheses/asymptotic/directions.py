@@ -34,18 +34,12 @@ def directions(study: Study, question: Question, null: FittedNull) -> Iterator[t
     """Blocks of ``(directions, rows)``, each with its kind."""
     terms, shares = question.terms(study.design), SHARES[question.hypothesis]
     if "line" in shares:
-        yield "line", np.vstack([_lines(study, term) for term in terms])
+        yield "line", np.vstack([study.lines(term) for term in terms])
     for term in terms if "hyperbola" in shares else ():
         if term.can_curve:
             yield from _curves(null.axis(study, term))
     if "products" in shares and len(null.others):
-        yield from _products(study, null)
-
-
-def _lines(study: Study, term: Term) -> Array:
-    if len(term.levels) > 2:
-        return (term.values == np.arange(len(term.levels))[:, None]).astype(float)
-    return study.clipped_axis(term).T.astype(float)
+        yield from _products(study, terms, null)
 
 
 def _curves(axis: Axis) -> Iterator[tuple[str, Array]]:
@@ -56,15 +50,23 @@ def _curves(axis: Axis) -> Iterator[tuple[str, Array]]:
     yield "other_curves", left[left.std(axis=1) > 1e-5]
 
 
-def _products(study: Study, null: FittedNull) -> Iterator[tuple[str, Array]]:
+def _products(
+    study: Study, terms: tuple[Term, ...], null: FittedNull
+) -> Iterator[tuple[str, Array]]:
     others = study.clipped[:, null.others].T.astype(float)
-    curved = np.hypot(1, others[[len(np.unique(other)) > 2 for other in others]])
-    curved -= curved.mean(axis=1, keepdims=True)
+    are_flags = np.array([len(np.unique(other)) <= 2 for other in others])
+    curved = _centred(np.hypot(1, others[~are_flags]))
     few = most_relevant(others.T, null.fitted, null.observed, MOST_IN_THREES)
     first, second = np.tanh(others[few])[np.array(np.triu_indices(len(few), 1))]
-    pairs = first * second
-    pairs -= pairs.mean(axis=1, keepdims=True)
-    for own in null.unexplained.T:
+    pairs = _centred(first * second)
+    can_curve = [term.can_curve for term in terms for _ in study.clipped_axis(term).T]
+    for own, curves in zip(null.unexplained.T, can_curve, strict=True):
         yield "products", own * others
         yield "two_way", own * curved
+        if curves and are_flags.any():
+            yield "two_way", _centred(np.hypot(1, own)) * others[are_flags]
         yield "three_way", own * pairs
+
+
+def _centred(functions: Array) -> Array:
+    return functions - functions.mean(axis=-1, keepdims=True)

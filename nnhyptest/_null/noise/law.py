@@ -22,6 +22,7 @@ class Residuals:
     held_out: Array
     weights: Array  # to which the model takes the variances to be proportional
     is_outlying: Array
+    is_carrying: Array  # in one of the few units, if any, on which the tested term rests
     leading: Array  # (directions, rows), on which the test mostly rests
 
     @property

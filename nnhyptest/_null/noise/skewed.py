@@ -28,23 +28,29 @@ def law(residuals: Residuals) -> Coins | None:
 
 def by_row(residuals: Residuals) -> ByRow:
     sized = residuals.sized * ~residuals.is_outlying
-    return ByRow(*lopsided(sized, residuals.weights, residuals.fitted[:, None]))
+    trends = residuals.fitted[:, None]
+    return ByRow(*lopsided(sized, residuals.weights, trends, ~residuals.is_carrying))
 
 
-def lopsided(values: Array, weights: Array, trends: Array) -> tuple[Array, Array]:
+def lopsided(values: Array, weights: Array, trends: Array, has_say: Array) -> tuple[Array, Array]:
     """The deviation and chance of a coin for each of these independent `values`.
 
     A coin's higher value has the share ``1 - chance`` of its variance. So the odds against it are
     those of the positive values' squares to the negative ones'. They may follow the `trends`, as
     counts grow less skewed with their mean.
     """
-    signs, squares = np.sign(values), values**2 / weights
-    imbalance = abs(signs.sum()) / np.sqrt(np.count_nonzero(signs) or 1)
+    signs, squares = np.sign(values), has_say * values**2 / weights
+    imbalance = abs(signs @ has_say) / np.sqrt(np.count_nonzero(squares) or 1)
     if not (belief := float(np.interp(imbalance, LOPSIDED, (0, 1)))):
         return abs(values), np.full(len(values), 0.5)
     log_odds = belief * _logistic(signs > 0, squares / squares.mean(), trends)
     factors = np.exp(-signs * log_odds)
     factors *= squares.sum() / (squares @ factors)
+    # One without a say that lies farther on the short side than all the rest shows that those have
+    # noise of another kind. So their values on the long side may be common.
+    toward_tail = np.sign(log_odds) * values / np.sqrt(weights)
+    if toward_tail.min() < toward_tail[has_say].min():
+        factors = np.where(has_say, factors, np.maximum(factors, 1))
     return abs(values) * np.sqrt(factors), special.expit(-log_odds)
 
 

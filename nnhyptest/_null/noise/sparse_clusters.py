@@ -52,7 +52,8 @@ def law(residuals: Residuals) -> Coins | None:
     weights = units.totals(residuals.weights)
     shares = residuals.weights / weights[units.of_rows]
     trends = np.column_stack([units.totals(shares * residuals.fitted), np.log(weights)])
-    deviations, chances = skewed.lopsided(units.totals(sized), weights, trends)
+    has_say = units.totals(1.0 * residuals.is_carrying) == 0
+    deviations, chances = skewed.lopsided(units.totals(sized), weights, trends, has_say)
     between = ByUnit(deviations[units.of_rows] * shares, chances, units)
     rows = (skewed if residuals.response.family.has_dispersion else bernoulli).by_row(residuals)
     within = WithinUnits(rows, shares, units)
