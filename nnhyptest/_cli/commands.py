@@ -147,7 +147,7 @@ def demo(report: Path | None) -> None:
     """Analyse New York's air quality in 1973."""
     with _reported():
         _check_outputs(None, {"report": report})
-        _deliver(fit(DEMO_FORMULA, airquality(), rng=1).test(), "text", None, report)
+        _deliver(fit(DEMO_FORMULA, airquality(), rng=1).test(), "as in Python", None, report)
 
 
 @main.command()
@@ -222,7 +222,7 @@ def _deliver(result: Result, form: str, save: Path | None, report: Path | None) 
 
 
 def _print(result: Result, form: str) -> None:
-    if form != "text":
+    if form in ("csv", "json"):
         _tell_what_the_table_lacks(result)
     text = _formatted(result, form)
     try:
@@ -264,6 +264,8 @@ def _formatted(result: Result, form: str) -> str:
     table = result.table
     if form == "text":
         return str(summary_with_flags(result.summary()))
+    if form == "as in Python":  # the demo has no flags to advise
+        return str(result.summary())
     if form == "json":
         return json.dumps(
             table.astype(object).where(table.notna(), None).to_dict("records"), indent=1

@@ -24,6 +24,10 @@ class Gaussian(CanonicalFamily):
     def unit_deviance(self, y: Array, mean: Array) -> Array:
         return (y - mean) ** 2
 
+    def oriented(self, y: Array, offset: Array) -> tuple[Array, Array]:
+        """An offset is the same as subtracting it."""
+        return y - offset, np.zeros(len(y))
+
     def training(self, y: Array, base: Array) -> Training:
         scale = float((y - base).std()) or 1.0
         return Training("squared", (y - base) / scale, 0.0, scale)

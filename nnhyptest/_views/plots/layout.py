@@ -54,8 +54,9 @@ def add_legend(figure: Figure, axes: list[Axes], is_own_figure: bool) -> None:
     entries: dict[str, dict[object, Any]] = {}
     for ax in axes:
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
-            entries.setdefault(label, {})[isinstance(handle, Line2D) and handle.get_ls()] = handle
-    items = [tuple(handles.values()) for handles in entries.values()], list(entries)
+            style = handle.get_linestyle() if isinstance(handle, Line2D) else None
+            entries.setdefault(label, {})[style] = handle
+    items: Any = [tuple(handles.values()) for handles in entries.values()], list(entries)
     if is_own_figure:
         figure.legend(*items, loc="outside upper center", ncols=4, frameon=False, fontsize="small")
     else:
