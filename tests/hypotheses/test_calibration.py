@@ -58,7 +58,7 @@ NULLS = {
         {},
     ),
     "a ripple": (sharing(lambda d: np.sin(5 * d.x2)), stages(SHALLOW_NETWORK, DEEP_NETWORK), {}),
-    "a rare event": (drawn("association/rare_levels", n=600), SIGNS_ALONE, {"family": "binomial"}),
+    "a rare event": (drawn("association/rare_event", n=600), SIGNS_ALONE, {"family": "binomial"}),
 }
 
 
