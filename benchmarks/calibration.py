@@ -96,7 +96,7 @@ def write(found, folder, table, names, remark=""):
         cells += [harness.rate(found.get((name, method))) for method in shown]
         rows.append([name.removeprefix("real response: "), *cells])
     counts = ", ".join(
-        f"{label}: {harness.fewest(found[n, m] for n in names if (n, m) in found):,}"
+        f"{label}: {harness.span([found[n, m] for n in names if (n, m) in found])}"
         for m, label in ({"ours": "Ours"} | shown).items()
     )
     header = ["Design", "Default", "Asymptotic", *["In doubt", "Warned"] * doubts, *shown.values()]

@@ -99,6 +99,11 @@ def fewest(cells):
     return min(map(len, cells))
 
 
+def span(cells):
+    """The numbers of data sets that the cells have reached."""
+    return " to ".join(f"{count:,}" for count in sorted({fewest(cells), max(map(len, cells))}))
+
+
 def sizes(cells):
     return f"Data sets a design: {fewest(cells):,}."
 
