@@ -8,6 +8,9 @@ dependencies:
   - r-base>=4.5
   - r-mgcv
   - r-mass
+  - r-nnet
+  - r-survey
+  - r-survival
   - r-gap.datasets
   - r-bit64
   - r-data.table

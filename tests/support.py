@@ -59,6 +59,8 @@ def views(result):
     fit, first = result.fit, result.table.iloc[0]
     frames = {"table": result.table, "slopes": fit.slopes(), "compare": fit.compare()}
     frames |= {"predict": fit.predict(), "derivatives": fit.derivatives()}
+    frames |= {"effects": fit.effects(0.9), "importance": fit.importance()}
+    frames["curve"] = fit.curve(frames["slopes"].term[0])
     return {
         "summary": str(result.summary()),
         "null": result.null_distribution(first.hypothesis, first.term).tolist(),

@@ -1,19 +1,17 @@
 """An additive model's columns, rotated so that each penalty is diagonal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-from scipy import linalg
 
 from .._base.arrays import Array
 from .._design import Response
 from .._design.terms import standardised
-from .model import Effect, Model, Variable
+from .curvatures import Curvatures
+from .model import Effect, Model
 from .reml import AdditiveFit, fit_additive
-
-Spline = Callable[[Array, int, str], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,11 @@ class Basis:
         y, family, offset = response.y, response.family, response.offset
         return fit_additive(self.matrix, self.penalty, self.block, y, family, offset)
 
+    def fit_as_penalised(self, response: Response) -> AdditiveFit:
+        """With its penalties as they stand, and no smoothing parameters."""
+        y, family, offset, none = response.y, response.family, response.offset, 0 * self.penalty
+        return fit_additive(self.matrix, none, none, y, family, offset, self.penalty)
+
 
 def pieces(effect: Effect) -> list[Effect]:
     """A smooth is its line and its curvature."""
@@ -58,52 +61,35 @@ def pieces(effect: Effect) -> list[Effect]:
     return [line if effect.kind == "line" else effect]
 
 
-def build_basis(model: Model, spline: Spline) -> Basis:
+def build_basis(model: Model, curvatures: Curvatures) -> Basis:
     """`model` has "ti" in place of any "te"."""
     n_rows = len(model.offset)
     parts = [(np.ones((n_rows, 1)), np.zeros(1))]
     spans, at = {}, 1
     for effect in dict.fromkeys(piece for whole in model.effects for piece in pieces(whole)):
-        variables = [model.variables[position] for position in effect.variables]
         if effect.kind == "curvature":
-            parts.append(_curvature(variables[0], effect, spline))
+            parts.append(curvatures(model, effect.variables[0], effect))
         else:
-            parts.append(reduce(_tensor, (_margin(v, effect, spline) for v in variables)))
+            margins = (_margin(model, at, effect, curvatures) for at in effect.variables)
+            parts.append(reduce(_tensor, margins))
         spans[effect] = range(at, at := at + len(parts[-1][1]))
     matrices, penalties = zip(*parts, strict=True)
     block = np.repeat(np.arange(len(parts)), [len(penalty) for penalty in penalties])
     return Basis(np.hstack(matrices), np.concatenate(penalties), block, spans)
 
 
-def _margin(variable: Variable, effect: Effect, spline: Spline) -> tuple[Array, Array]:
+def _margin(model: Model, at: int, effect: Effect, curvatures: Curvatures) -> tuple[Array, Array]:
+    variable = model.variables[at]
     if variable.levels:
         indicators = variable.values[:, None] == np.arange(1, len(variable.levels))
         return indicators - indicators.mean(axis=0), np.zeros(len(variable.levels) - 1)
     line = standardised(variable.values)[:, None]
     if effect.is_parametric:
         return line, np.zeros(1)
-    matrix, penalty = _curvature(variable, effect, spline)
+    matrix, penalty = curvatures(model, at, effect)
     return np.hstack([line, matrix]), np.append(0, penalty)
 
 
 def _tensor(a: tuple[Array, Array], b: tuple[Array, Array]) -> tuple[Array, Array]:
     matrix = a[0][:, :, None] * b[0][:, None, :]
     return matrix.reshape(len(matrix), -1), np.add.outer(a[1], b[1]).ravel()
-
-
-def _curvature(variable: Variable, effect: Effect, spline: Spline) -> tuple[Array, Array]:
-    """Columns of unit variance, orthogonal to each other and to the line, smoothest first.
-
-    This is the Demmler-Reinsch basis. The smoothest column's penalty is 1.
-    """
-    x = standardised(variable.values)
-    matrix, penalty = spline(x, effect.k, effect.bs)
-    roughness, directions = linalg.eigh(penalty)
-    rank = min(effect.k - (1 if effect.bs in ("cs", "ts") else 2), len(roughness))
-    roughness = np.maximum(roughness[-rank:], roughness[-1] * np.finfo(float).eps)
-    matrix = matrix @ (directions[:, -rank:] / np.sqrt(roughness))
-    matrix -= matrix.mean(axis=0)
-    matrix -= np.outer(x, x @ matrix / len(x))
-    columns, sizes, _ = linalg.svd(matrix, full_matrices=False)
-    kept = sizes > 1e-9 * sizes[0]
-    return columns[:, kept] * np.sqrt(len(x)), (sizes[0] / sizes[kept]) ** 2

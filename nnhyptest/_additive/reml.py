@@ -122,16 +122,22 @@ def _inverted(matrix: Array) -> tuple[Array, float]:
 
 
 def fit_additive(
-    matrix: Array, penalty: Array, block: Array, y: Array, family: Family, offset: Array
+    matrix: Array,
+    penalty: Array,
+    block: Array,
+    y: Array,
+    family: Family,
+    offset: Array,
+    fixed: Array | float = 0.0,
 ) -> AdditiveFit:
-    """Column 0 of `matrix` is the intercept.
+    """Column 0 of `matrix` is the intercept. The `fixed` penalty has no smoothing parameter.
 
     Other families than the Gaussian alternate scoring with REML on the working model, as mgcv's
     ``bam`` does. The Poisson scale is estimated, so that overdispersion is not taken for wiggles.
     """
     blocks = np.unique(block[penalty > 0])
     members = (block[:, None] == blocks) * penalty[:, None]  # (columns, blocks)
-    ridge = np.full(len(penalty), family.ridge)
+    ridge = np.full(len(penalty), family.ridge) + fixed
     ridge[0] = 0
     eta, coefficients, log_smoothing = family.link(family.start(y)), None, None
     for _ in range(MOST_STEPS):

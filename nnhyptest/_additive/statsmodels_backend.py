@@ -26,6 +26,7 @@ from .._base.errors import BackendError, warn
 from .._design.families import Family
 from .._design.families.family import CanonicalFamily
 from .basis import build_basis
+from .curvatures import Curvatures
 from .model import Effect, Model, Test
 from .reml import fit_additive
 
@@ -86,7 +87,7 @@ class StatsmodelsFit:
     def __init__(self, model: Model, backend: Statsmodels) -> None:
         self.model, self.backend = model, backend
         self.basis = basis = build_basis(
-            model.keeping([replace(e, bs="cr") for e in model.effects]), backend.spline
+            model.keeping([replace(e, bs="cr") for e in model.effects]), Curvatures(backend.spline)
         )
         family, unit, free = model.family, _unit(model), basis.penalty == 0
         self.order = np.argsort(~free, kind="stable")  # statsmodels puts the smooth columns last
@@ -156,7 +157,8 @@ class StatsmodelsFit:
         """The columns of one variable, of whose products an interaction is made."""
         kind = "line" if effect.is_parametric else "smooth"
         alone = replace(effect, kind=kind, variables=(variable,))
-        return build_basis(self.model.keeping([alone]), self.backend.spline).matrix[:, 1:]
+        curvatures = Curvatures(self.backend.spline)
+        return build_basis(self.model.keeping([alone]), curvatures).matrix[:, 1:]
 
     def native(self) -> Any:
         if (unit := _unit(self.model)) != 1:

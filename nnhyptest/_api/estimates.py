@@ -1,20 +1,26 @@
-"""What a fit gives without a test: slopes, predictions, plots and the classical models."""
+"""What a fit gives without a test: effects, curves, predictions, plots and the classical models."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from .._additive.r_frames import from_r, is_r_object
-from .._base.errors import check_choice, check_probability, warn
+from .._base.errors import ArgumentError, check_choice, check_probability, warn
+from .._base.limits import check_panels
 from .._design import as_frame
 from .._design.design import Rows
 from .._estimates.analysis import Analysis
+from .._estimates.bands import curve_table
 from .._estimates.comparison import written_model
+from .._estimates.effects import effect_table
+from .._estimates.groups import Groups
+from .._estimates.importance import importance_table
 from .._estimates.slopes import slope_table
-from .._estimates.term_curves import term_curves
-from .._hypotheses.question import as_list, find_term
+from .._estimates.term_panels import derivative_panel, effect_panel
+from .._hypotheses.question import groups_of
+from .choosing import pairs_named, points_of, terms_by
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +61,155 @@ class Estimates:
         for message in comparison.warnings:
             warn(message)
         return comparison.table.copy()
+
+    def effects(
+        self,
+        level: float = 0.95,
+        *,
+        terms: str | Iterable[str] | None = None,
+        by: str | None = None,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
+        """Each term's effect on the link scale, given any function of the other terms.
+
+        A number has its effect per unit, which for a curve is a weighted average of its slope. A
+        factor has each level against its first. These are ``glm``'s coefficients where ``glm`` is
+        right. The intervals allow for unequal variances, clusters and rare events.
+
+        Parameters
+        ----------
+        level : float
+            The intervals' coverage.
+        terms : str or list of str, optional
+            By default, all but `by`.
+        by : str, optional
+            Another term. The effects are then given within its levels, or a number's thirds.
+            Whether they differ is the test of the pair, as ``test("interaction", terms="a:b")``.
+        exponentiate : bool
+            Give odds ratios, rate ratios or ratios of means. ``se`` stays on the link scale.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``term``, ``contrast``, ``estimate``, ``se``, ``lower`` and ``upper``, and
+            with `by`, ``by``. A limit is infinite where the data sets none, as for a level without
+            events. A row is NaN where there is nothing to compare.
+
+        Examples
+        --------
+        >>> import nnhyptest as nh
+        >>> fit = nh.fit("Ozone ~ Wind + Temp", nh.airquality(), rng=1)
+        >>> fit.effects(terms="Temp").round(0)
+           term  contrast  estimate   se  lower  upper
+        0  Temp  per unit       2.0  0.0    1.0    2.0
+        """
+        check_probability("level", level)
+        design = self._analysis.design
+        if exponentiate and not design.ratio_name:
+            raise ArgumentError(
+                f"exponentiate=True gives ratios, and the effects on {design.response.name!r} are "
+                "differences. For ratios use family='poisson' or 'gamma', or the response's log()."
+            )
+        shown, within = terms_by(self._analysis.design, terms, by)
+        found = self._analysis.effects((term.position for term in shown), within)
+        return effect_table(design, found, level, within is not None, exponentiate)
+
+    def curve(
+        self,
+        term: str,
+        *,
+        by: str | None = None,
+        at: Any = None,
+        derivative: bool = False,
+        level: float = 0.95,
+        simultaneous: bool = True,
+    ) -> pd.DataFrame:
+        """A term's curve on the link scale, given any function of the other terms, with its band.
+
+        It has a mean of 0 over the rows. It may bend whatever the formula says, as in the tests.
+
+        Parameters
+        ----------
+        term : str
+            A factor's curve has a point for each level.
+        by : str, optional
+            Another term. There is then a curve for each of its levels, or for each third of a
+            number. They share one centre, so their gaps show.
+        at : sequence, optional
+            Values of the term, or levels. By default 100 that span the rows, or the group's rows.
+            Beyond the rows the curve goes on straight, with a warning.
+        derivative : bool
+            Give the curve's slope, per unit of the term.
+        level : float
+            The band's coverage.
+        simultaneous : bool
+            Whether the band holds the whole curve at once, over all rows and groups, or else each
+            point alone.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``value``, ``estimate``, ``se``, ``lower`` and ``upper``, and with `by`,
+            ``by``.
+
+        Examples
+        --------
+        >>> import nnhyptest as nh
+        >>> fit = nh.fit("Ozone ~ Wind + Temp", nh.airquality(), rng=1)
+        >>> slopes = fit.curve("Wind", at=[5, 15], derivative=True)
+        >>> (slopes.upper < 0).tolist()
+        [True, False]
+        """
+        check_probability("level", level)
+        (own,), within = terms_by(self._analysis.design, [term], by)
+        if derivative and not own.can_curve:
+            raise ArgumentError(
+                f"{own.name!r} has nothing between its values, so it has no derivative. effects() "
+                "gives its contrasts."
+            )
+        points = None if at is None else points_of(own, at)
+        found = self._analysis.curves([own.position], within)[own.position]
+        groups = Groups.of(self._analysis.design, within)
+        table = curve_table(found, own, groups, points, derivative, level, simultaneous)
+        if own.levels:
+            table["value"] = np.array(own.levels, object)[table["value"].astype(int)]
+        return table if within else table.drop(columns="by")
+
+    def importance(
+        self,
+        level: float = 0.95,
+        *,
+        terms: str | Iterable[str] | Mapping[str, Iterable[str]] | None = None,
+    ) -> pd.DataFrame:
+        """The share that each term explains of what the other terms leave unexplained, out of fold.
+
+        It is a partial R-squared, or the same for the deviance, and counts curves and interactions.
+        The shares do not add up, and two near copies both get little: give them as a group.
+
+        Parameters
+        ----------
+        level : float
+            The intervals' coverage.
+        terms : list of str, or dict, optional
+            The terms, or a dict from a label to terms that are left out together.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``term``, ``share``, ``lower`` and ``upper``, each from 0 to 1.
+
+        Examples
+        --------
+        >>> import nnhyptest as nh
+        >>> fit = nh.fit("y ~ .", nh.simulate("nonlinearity/steep", rng=1), rng=1)
+        >>> fit.importance(terms="x1").round(1)
+          term  share  lower  upper
+        0   x1    0.9    0.9    1.0
+        """
+        check_probability("level", level)
+        groups = groups_of(self._analysis.design, terms)
+        shares = self._analysis.shares(groups.values())
+        return importance_table(dict(zip(groups, shares, strict=True)), level)
 
     def slopes(self, level: float = 0.95) -> pd.DataFrame:
         """Each term's slope, given the others, in the data's units and on the response's scale.
@@ -143,32 +298,57 @@ class Estimates:
         return fitted.native()
 
     def plot(
-        self, kind: str = "effect", *, terms: str | Iterable[str] | None = None, ax: Any = None
+        self,
+        kind: str = "effect",
+        *,
+        terms: str | Iterable[str] | None = None,
+        by: str | None = None,
+        residuals: bool | None = None,
+        ax: Any = None,
     ) -> "Figure":
-        """Plot a panel for each term, on the link scale.
+        """Plot the estimates.
 
         Parameters
         ----------
-        kind : {"effect", "derivative"}
-            The network's accumulated local effect and the GAM's curve, over the partial residuals;
-            or the network's derivative at each row, whose scatter shows interactions.
+        kind : {"effect", "derivative", "forest", "surface"}
+            A panel for each term's :meth:`curve` with its simultaneous 95% band, beside the GAM's;
+            the same for its derivative; one panel of the :meth:`effects`, as ratios where the
+            family has them; or a panel for each pair's joint effect, blank where it has no rows.
         terms : str or list of str, optional
-            The terms to show.
+            The terms to show. For a surface, pairs such as ``"a:b"``, or a list of two terms.
+        by : str, optional
+            Another term, within whose levels or thirds all but a surface is drawn.
+        residuals : bool, optional
+            Whether to draw partial residuals. By default a Gaussian response has them, unless `by`
+            is given. Other families have their means in bins. The axis leaves out the farthest.
+            For derivatives these are the network's at each row, by default with ``network=``.
         ax : matplotlib Axes, or several, optional
-            Where to draw, one for each term.
+            Where to draw, one for each panel.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
-        from .._views.plots import plot_terms
+        from .._views.plots import plot_forest, plot_surfaces, plot_terms
 
-        check_choice("kind", kind, ("effect", "derivative"))
-        design = self._analysis.design
-        shown = list(design.terms)
-        if terms is not None:
-            shown = [find_term(design, name) for name in as_list(terms, "terms")]
-        return plot_terms(design.response, term_curves(self._analysis, shown, kind), kind, ax)
+        check_choice("kind", kind, ("effect", "derivative", "forest", "surface"))
+        analysis, design = self._analysis, self._analysis.design
+        if kind == "surface":
+            if by is not None:
+                raise ArgumentError("A surface takes no by=. Name both terms, as in terms='a:b'.")
+            return plot_surfaces(design.response, analysis.surfaces(pairs_named(design, terms)), ax)
+        shown, within = terms_by(self._analysis.design, terms, by)
+        positions = [term.position for term in shown]
+        if kind == "forest":
+            found, as_ratios = analysis.effects(positions, within), bool(design.family.ratio_name)
+            return plot_forest(
+                design, effect_table(design, found, 0.95, True, as_ratios), within, ax
+            )
+        check_panels(len(shown) if ax is None else 0)
+        analysis.curves(positions, within)  # side by side
+        panel = effect_panel if kind == "effect" else derivative_panel
+        panels = [panel(analysis, term, within, residuals) for term in shown]
+        return plot_terms(design.response, panels, within, kind, ax)
 
 
 def _labelled(values: Any, rows: Rows) -> Any:

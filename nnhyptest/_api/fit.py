@@ -176,7 +176,9 @@ class Fit(Estimates):
             Of "association", "nonlinearity" and "interaction". A factor or a term of two values
             gets no test of nonlinearity.
         terms : list of str, or dict, optional
-            The terms to test, or a dict from a label to terms that are tested jointly.
+            The terms to test, or a dict from a label to terms that are tested jointly. For
+            interaction, ``"a:b"`` is a pair, whose null is that the mean is a function without
+            ``a`` plus one without ``b``; ``"a:."`` is each pair with ``a``, and ``".:."`` all.
         method : {"wild", "asymptotic", "permutation"}
             The default test; the test without resamples, which is faster and whose p-values have
             no floor; or the paper's Algorithms 1 and 2, which give false positives on correlated

@@ -11,7 +11,7 @@ from .._base.errors import ArgumentError, check_choice, check_probability
 from .._base.text import suggestion
 from .._hypotheses import METHODS, Outcome, Resampled
 from .._hypotheses.findings import Findings
-from .._hypotheses.question import as_list, find_term
+from .._hypotheses.question import as_list, label_of, term_or_pairs
 from .._storage.archive import as_path
 from .._storage.results import save_result
 from .._views.summary import Summary, summarise
@@ -54,7 +54,8 @@ class Result(Generic[_Fit]):
         Parameters
         ----------
         alpha : float
-            The level at which the unadjusted p-values give each term's verdict.
+            The level at which the unadjusted p-values give each term's verdict. The effects'
+            intervals have the coverage ``1 - alpha``.
 
         Returns
         -------
@@ -151,7 +152,8 @@ class Result(Generic[_Fit]):
         if name in labels:
             return name
         try:
-            return labels[labels.index(find_term(self._fit._analysis.design, name).name)]
+            (terms,) = term_or_pairs(self._fit._analysis.design, name)
+            return labels[labels.index(label_of(terms))]
         except ValueError:
             hint = suggestion(str(name), labels, "tested terms")
             raise ArgumentError(f"{name!r} was not tested. {hint}") from None

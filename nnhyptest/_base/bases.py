@@ -15,3 +15,13 @@ def orthonormal(columns: Array) -> Array:
 def hats(places: Array, count: int) -> Array:
     """``(rows, count)``: piecewise-linear functions of `places`, with even knots from 0 to 1."""
     return np.maximum(1 - abs(places[:, None] * (count - 1) - np.arange(count)), 0)
+
+
+def centred(functions: Array) -> Array:
+    """Along the last axis."""
+    return functions - functions.mean(axis=-1, keepdims=True)
+
+
+def products(first: Array, second: Array) -> Array:
+    """Of each of the `first` ``(functions, rows)`` with each of the `second`."""
+    return (first[:, None] * second).reshape(-1, first.shape[-1])

@@ -1,5 +1,7 @@
 """Sizes past which a request is refused before it takes memory. See docs/limits.md."""
 
+from .errors import ArgumentError
+
 ROWS = 1_000_000
 INPUTS = 1_000
 CELLS = 20_000_000  # rows times network inputs
@@ -16,3 +18,11 @@ RESAMPLES = 9_999_999
 WEIGHTS = 2_000_000  # of one network
 ROW_VISITS = 200_000_000  # epochs times rows; the shuffles take four bytes a visit
 SAVED_BYTES = 2**31
+PANELS = 120  # of a new figure
+
+
+def check_panels(count: int) -> None:
+    if count > PANELS:
+        raise ArgumentError(
+            f"This plot has {count:,} panels, and the limit is {PANELS}. Choose with terms=."
+        )

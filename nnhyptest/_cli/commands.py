@@ -1,7 +1,6 @@
 """The command line. Results go to standard output, and all else to standard error."""
 
 import codecs
-import json
 import os
 import sys
 import textwrap
@@ -12,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
 from .._api.datasets import DEMO_FORMULA, airquality
-from .._api.fit import fit
+from .._api.fit import Fit, fit
 from .._api.result import Result
 from .._base.errors import (
     ArgumentError,
@@ -26,13 +26,14 @@ from .._base.errors import (
 from .._design.families import FAMILIES
 from .._hypotheses import HYPOTHESES, METHODS
 from .._hypotheses.multiplicity import ADJUSTMENTS
+from .._hypotheses.question import find_term
 from .._storage.replacing import real_path
 from .._version import __version__
 from .files import read_table
 from .spelling import summary_with_flags, with_flags
+from .tables import TABLES, Wanted, formatted
 
 CONNECT_SECONDS = 10
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # of a cell that a spreadsheet would evaluate
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -87,7 +88,7 @@ def _encoding(_context: Any, _parameter: Any, name: str) -> str:
     default=("association", "nonlinearity"),
     help="May be repeated.",
 )
-@click.option("--term", multiple=True, help="Test only this term. May be repeated.")
+@click.option("--term", multiple=True, help="Only this term, or a pair as in a:b. May be repeated.")
 @click.option("--resamples", type=click.IntRange(1), default=999, help="The most for one test.")
 @click.option(
     "--stop-after",
@@ -103,7 +104,13 @@ def _encoding(_context: Any, _parameter: Any, name: str) -> str:
 @click.option("--jobs", type=click.IntRange(1), help="Threads.  [default: every core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
 @click.option("--checkpoint", type=OUTPUT_FILE, help="Keep progress here, and go on from it.")
-@_choice("--format", "form", of=("text", "csv", "json"), help="The summary, or the table.")
+@_choice("--format", "form", of=("text", "csv", "json"), help="The summary, or a table.")
+@_choice("--table", of=TABLES, help="The table to print.")
+@click.option("--by", metavar="TERM", help="Effects and curves within this term's groups.")
+@click.option(
+    "--level", type=float, help="The coverage of that table's intervals.  [default: 0.95]"
+)
+@click.option("--exponentiate", is_flag=True, help="Effects as odds or rate ratios.")
 @click.option("--report", type=OUTPUT_FILE, help="Also write an HTML page, with plots.")
 @click.option("--save", type=OUTPUT_FILE, help="Also write the result, for nnhyptest.load().")
 @click.option("--sep", help="A text file's separator, such as ';', tab or space.")
@@ -126,8 +133,14 @@ def analyse(file: str, formula: str, **options: Any) -> None:
 
     with _reported():
         _check_outputs(Path(file), taken("checkpoint", "report", "save"))
+        wanted = Wanted(terms=options["term"], **taken("table", "by", "level", "exponentiate"))
+        wanted.check(has_report=bool(options["report"]))
         data = read_table(file, formula, **taken("sep", "decimal", "encoding", "sheet"))
         model = fit(formula, data, **taken("family", "cluster", "gam"), rng=options["seed"])
+        if wanted.by is not None:
+            find_term(model._analysis.design, wanted.by)  # a slip is refused before the tests
+        if wanted.table != "tests" and not any(taken("checkpoint", "report", "save").values()):
+            return _print_table(model, wanted.of(model), options["form"])
         with _cluster(options["scheduler"]) as executor:
             result = model.test(
                 options["hypothesis"],
@@ -138,7 +151,14 @@ def analyse(file: str, formula: str, **options: Any) -> None:
                 executor=executor,
                 **taken("method", "adjust", "checkpoint"),
             )
-        _deliver(result, **taken("form", "save", "report"))
+
+        def printed() -> None:
+            if (wanted.table, options["form"]) == ("tests", "text"):
+                return _print(str(summary_with_flags(result.summary())))
+            table = result.table if wanted.table == "tests" else wanted.of(result.fit)
+            _print_table(result.fit, table, options["form"])
+
+        _deliver(result, printed, **taken("save", "report", "by"))
 
 
 @main.command()
@@ -147,7 +167,8 @@ def demo(report: Path | None) -> None:
     """Analyse New York's air quality in 1973."""
     with _reported():
         _check_outputs(None, {"report": report})
-        _deliver(fit(DEMO_FORMULA, airquality(), rng=1).test(), "as in Python", None, report)
+        result = fit(DEMO_FORMULA, airquality(), rng=1).test()
+        _deliver(result, lambda: _print(str(result.summary())), report=report)
 
 
 @main.command()
@@ -200,13 +221,19 @@ def _cluster(address: str | None) -> Iterator[Any]:
         yield client
 
 
-def _deliver(result: Result, form: str, save: Path | None, report: Path | None) -> None:
+def _deliver(
+    result: Result,
+    printed: Callable[[], None],
+    save: Path | None = None,
+    report: Path | None = None,
+    by: str | None = None,
+) -> None:
     """Every output is tried, so that the failure of one does not lose the run."""
-    outputs: list[Callable[[], None]] = [lambda: _print(result, form)]
+    outputs = [printed]
     if save:
         outputs.append(lambda: result.save(save))
     if report:
-        outputs.append(lambda: _write_report(result, report))
+        outputs.append(lambda: _write_report(result, report, by))
     failures = []
     for output in outputs:
         try:
@@ -221,10 +248,7 @@ def _deliver(result: Result, form: str, save: Path | None, report: Path | None) 
         raise failures[-1]
 
 
-def _print(result: Result, form: str) -> None:
-    if form in ("csv", "json"):
-        _tell_what_the_table_lacks(result)
-    text = _formatted(result, form)
+def _print(text: str) -> None:
     try:
         click.echo(text)
     except UnicodeEncodeError as error:
@@ -252,35 +276,23 @@ def _abandon(stream: Any) -> None:
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def _tell_what_the_table_lacks(result: Result) -> None:
-    analysis = result.fit._analysis
+def _print_table(model: Fit, table: pd.DataFrame, form: str) -> None:
+    """What the summary would say beside it goes to standard error."""
+    analysis = model._analysis
     design = analysis.design
     rows = f"{design.n_rows:,} rows used, {design.dataset.n_dropped:,} dropped"
     for note in (*design.notes, f"{rows}; seed {analysis.seed}; {analysis.gam_description}."):
         _tell(f"Note: {with_flags(note)}")
+    _print(formatted(table, form))
 
 
-def _formatted(result: Result, form: str) -> str:
-    table = result.table
-    if form == "text":
-        return str(summary_with_flags(result.summary()))
-    if form == "as in Python":  # the demo has no flags to advise
-        return str(result.summary())
-    if form == "json":
-        return json.dumps(
-            table.astype(object).where(table.notna(), None).to_dict("records"), indent=1
-        )
-    table["term"] = ["'" * term.startswith(FORMULA_STARTS) + term for term in table["term"]]
-    return table.to_csv(index=False, lineterminator="\n").rstrip("\n")
-
-
-def _write_report(result: Result, path: Path) -> None:
+def _write_report(result: Result, path: Path, by: str | None) -> None:
     import matplotlib
 
     matplotlib.use("agg")
     from .report import report
 
     try:
-        path.write_text(report(result), encoding="utf-8")
+        path.write_text(report(result, by), encoding="utf-8")
     except OSError as error:
         raise StorageError(f"{path} could not be written: {error.strerror}.") from None

@@ -3,14 +3,19 @@
 import base64
 import io
 from html import escape
+from typing import Any
 
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from .._api.result import Result
+from .._hypotheses.question import find_term
+from .._views.summary.effects import importance_table
+from .._views.summary.html import table_as_html
 from .._views.summary.methods import methods_paragraph, references
 
 MOST_TERMS = 30  # with a panel of their own
+MOST_SURFACES = 6
 STYLE = """\
 body { font: 16px/1.45 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; }
 img { max-width: 100%; height: auto; }
@@ -19,26 +24,30 @@ figcaption { color: #444; }
 p { overflow-wrap: anywhere; }"""
 
 
-def report(result: Result) -> str:
-    analysis, table = result.fit._analysis, result.table
+def report(result: Result, by: str | None = None) -> str:
+    fit, analysis, table = result.fit, result.fit._analysis, result.table
     labels = list(table.sort_values("pvalue", kind="stable")["term"].unique()[:MOST_TERMS])
     tested = {p for q in result._findings.questions if q.label in labels for p in q.positions}
     terms = [term.name for term in analysis.design.terms if term.position in tested][:MOST_TERMS]
     some = ""
     if len(labels) < table["term"].nunique():
         some = f" Shown are the {MOST_TERMS} terms with the least p-values."
+    within = None if by is None else find_term(analysis.design, by).name
+    drawn = [name for name in terms if name != within]
+    shown: Any = {"terms": drawn, "by": within} if drawn else {"terms": terms}
     figures = [
         _figure(result.plot("overview"), "The unadjusted p-value of each test."),
+        _figure(fit.plot("forest", **shown), f"Each term's effect, given the others.{some}"),
+        _figure(fit.plot(**shown), f"Each term's curve, with its simultaneous 95% band.{some}"),
         _figure(
-            result.fit.plot(terms=terms),
-            f"Each term's effect in the network and in the GAM, over the partial residuals.{some}",
-        ),
-        _figure(
-            result.fit.plot("derivative", terms=terms),
-            "The network's derivative at each row. Its mean is flat if the effect is linear, and "
-            f"scatter about the mean suggests an interaction.{some}",
+            fit.plot("derivative", **shown),
+            f"Each curve's derivative, which is flat where the effect is linear.{some}",
         ),
     ]
+    is_pair = [question.is_pair for question in result._findings.questions]
+    if len(pairs := table[is_pair].query("pvalue <= 0.05").nsmallest(MOST_SURFACES, "pvalue")):
+        caption = "The joint effect of the pairs with the least p-values, of those up to 0.05."
+        figures.append(_figure(fit.plot("surface", terms=pairs["term"]), caption))
     if table["n_resamples"].any():
         caption = f"Each test's statistic on the resamples and on the data.{some}"
         figures.append(_figure(result.plot(terms=labels), caption))
@@ -49,6 +58,8 @@ def report(result: Result) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n<style>\n{STYLE}\n</style>\n</head>\n<body>\n<h1>{title}</h1>",
         result.summary().to_html(),
+        "<h2>Importance</h2>",
+        table_as_html(importance_table(fit.importance(terms=terms))),
         "<h2>Plots</h2>",
         *figures,
         f"<h2>Methods</h2>\n<p>{escape(methods_paragraph(analysis, result._findings))}</p>",

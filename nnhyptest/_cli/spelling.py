@@ -6,13 +6,19 @@ from dataclasses import replace
 from .._views.summary import Summary
 
 FLAGS = {
-    **{name: f"--{name}" for name in ("family", "cluster", "method", "adjust", "gam")},
+    **{name: f"--{name}" for name in ("family", "cluster", "method", "adjust", "gam", "by")},
     "checkpoint": "--checkpoint",
     "n_resamples": "--resamples",
     "stop_after": "--stop-after",
     "n_jobs": "--jobs",
     "rng": "--seed",
     "executor": "--scheduler",
+}
+CALLS = {
+    r"test\('interaction', terms=('[^']*')\)": r"--hypothesis interaction --term \1",
+    r"\bsee curve\(\)": "see --table curve",
+    r"\bsee effects\(by=\.\.\.\)": "see --table effects --by TERM",
+    r"^exponentiate=True": "--exponentiate",
 }
 _ARGUMENT = re.compile(
     rf"""(?<![\w.-])(?:
@@ -26,7 +32,10 @@ _ARGUMENT = re.compile(
 
 
 def with_flags(message: object) -> str:
-    return _ARGUMENT.sub(_respelt, str(message))
+    text = str(message)
+    for call, flags in CALLS.items():
+        text = re.sub(call, flags, text)
+    return _ARGUMENT.sub(_respelt, text)
 
 
 def _respelt(match: re.Match[str]) -> str:

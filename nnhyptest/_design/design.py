@@ -70,6 +70,12 @@ class Design:
     def family(self) -> Family:
         return self.response.family
 
+    @property
+    def ratio_name(self) -> str:
+        """Of the exponential of an effect, if that means anything."""
+        is_logged = self.dataset.formula.response.logarithm == "natural"
+        return self.family.ratio_name or "ratio of geometric means" * is_logged
+
     def other_columns(self, terms: tuple[Term, ...]) -> list[int]:
         taken = {column for term in terms for column in term.columns}
         return [column for column in range(self.inputs.shape[1]) if column not in taken]

@@ -33,12 +33,20 @@ class Response:
         return replace(self, y=y, offset=offset)
 
     @property
+    def sign(self) -> int:
+        """Of this response's linear predictor in that of the `oriented` one."""
+        return -1 if self.family.is_turned(self.y) else 1
+
+    @property
     def flat(self) -> Array:
         """The linear predictor that gives every row the mean."""
         return self.family.link(np.full(len(self.y), self.y.mean()))
 
     def deviance(self, eta: Array) -> Array:
         return self.family.deviance(self.y, eta)
+
+    def unit_deviances(self, eta: Array) -> Array:
+        return self.family.unit_deviance(self.y, self.family.mean(eta))
 
     def scores(self, eta: Array) -> Array:
         return self.family.scores(self.y, self.family.mean(eta))

@@ -4,26 +4,40 @@ import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._base.arrays import Array
 from .._base.threads import available_cores, on_threads, single_threaded
+from .._design import Term
 from .._hypotheses import Method, Question
 from .._hypotheses.setup import Setup, on_first_use
+from .._null.study import Study
 from . import diagnostics
+from .bands import Curve
 from .comparison import Attempt, Comparison, compare, written_gam
+from .curves import curve
+from .effects import Effect, effects
 from .fitted_network import FittedNetwork
 from .gam_curves import gam_curves
+from .importance import share
 from .slopes import slope
+from .surfaces import Surface, surface
+
+TermBy = tuple[int, int | None]  # the positions of a term, and of the one within whose groups it is
+_K = TypeVar("_K")
+_T = TypeVar("_T")
 
 
 @dataclass(eq=False)
 class Analysis(Setup):
     """A saved result assigns the parts that it was saved with."""
 
-    known_slopes: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
+    known_slopes: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
+    known_effects: dict[TermBy, list[Effect]] = field(default_factory=dict, init=False, repr=False)
+    known_curves: dict[TermBy, Curve] = field(default_factory=dict, init=False, repr=False)
+    known_shares: dict[tuple[int, ...], Array] = field(default_factory=dict, init=False, repr=False)
 
     @on_first_use
     def fitted_network(self) -> FittedNetwork:
@@ -66,15 +80,55 @@ class Analysis(Setup):
 
     def slopes(self, positions: Iterable[int], n_jobs: int | None = None) -> Array:
         """``(terms, 2)``: these terms' slopes and standard errors."""
-        known, positions = self.known_slopes, list(positions)
-        if new := [self.design.terms[p] for p in positions if p not in known]:
-            found = self._on_threads([partial(slope, self.study, term) for term in new], n_jobs)
-            known |= {term.position: value for term, value in zip(new, found, strict=True)}
-        return np.array([known[position] for position in positions]).reshape(-1, 2)
+        terms = self.design.terms
+        found = self._known(self.known_slopes, positions, lambda s, p: slope(s, terms[p]), n_jobs)
+        return np.array(found).reshape(-1, 2)
+
+    def effects(self, positions: Iterable[int], by: Term | None = None) -> dict[int, list[Effect]]:
+        return self._by(self.known_effects, effects, positions, by)
+
+    def curves(self, positions: Iterable[int], by: Term | None = None) -> dict[int, Curve]:
+        return self._by(self.known_curves, curve, positions, by)
+
+    def shares(self, groups: Iterable[tuple[int, ...]]) -> list[Array]:
+        def of_group(study: Study, positions: tuple[int, ...]) -> Array:
+            return share(study, tuple(self.design.terms[p] for p in positions))
+
+        return self._known(self.known_shares, groups, of_group)
+
+    def surfaces(self, pairs: Iterable[tuple[Term, ...]]) -> list[Surface]:
+        return self._on_threads([partial(surface, self.study, pair) for pair in pairs], None)
+
+    def _by(
+        self,
+        known: dict[TermBy, _T],
+        work: Callable[[Study, Term, Term | None], _T],
+        positions: Iterable[int],
+        by: Term | None,
+    ) -> dict[int, _T]:
+        keys = [(position, by.position if by else None) for position in positions]
+        found = self._known(known, keys, lambda s, key: work(s, self.design.terms[key[0]], by))
+        return {position: value for (position, _), value in zip(keys, found, strict=True)}
+
+    def _known(
+        self,
+        known: dict[_K, _T],
+        keys: Iterable[_K],
+        work: Callable[[Study, _K], _T],
+        n_jobs: int | None = None,
+    ) -> list[_T]:
+        keys = list(keys)
+        if new := [key for key in dict.fromkeys(keys) if key not in known]:
+            found = self._on_threads([partial(work, self.study, key) for key in new], n_jobs)
+            known |= dict(zip(new, found, strict=True))
+        return [known[key] for key in keys]
 
     def warnings(self, method: Method, questions: list[Question], n_jobs: int | None) -> list[str]:
         """What the diagnostics say of answering these questions by this method."""
-        study, terms = self.study, {q.label: q.terms(self.design) for q in questions}
+        study, terms = self.study, dict[str, tuple[Term, ...]]()
+        for question in questions:
+            own = question.terms(self.design)
+            terms |= {t.name: (t,) for t in own} if question.is_pair else {question.label: own}
         jobs = [partial(study.given_others, group) for group in terms.values()]
         explained, *fits = self._on_threads([lambda: self.explained, *jobs], n_jobs)
         explained = diagnostics.as_in_r(explained, self.design)

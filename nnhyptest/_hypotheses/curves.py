@@ -11,7 +11,8 @@ import numpy as np
 from scipy import interpolate, stats
 
 from .._base.arrays import Array
-from .._base.bases import hats, orthonormal
+from .._base.bases import centred, hats, orthonormal, products
+from .._design import Term
 
 Statistics = dict[str, Array]
 
@@ -107,6 +108,14 @@ def dependence(d: Array, others: Array) -> Statistics:
     """
     covariances = d @ others / len(others)
     return {"products": np.sqrt((covariances**4).sum(axis=1)), "two_way": mean_square(d)}
+
+
+def curved_products(a: Array, b: Array, pair: tuple[Term, ...]) -> Array:
+    """Of a pair's ``(inputs, rows)``, with a hyperbola for one or both, where they can curve."""
+    bent_a, bent_b = (
+        centred(np.hypot(1, x[: int(term.can_curve)])) for x, term in zip((a, b), pair, strict=True)
+    )
+    return np.vstack([products(bent_a, b), products(a, bent_b), products(bent_a, bent_b)])
 
 
 def summed(parts: Iterable[Statistics]) -> Statistics:

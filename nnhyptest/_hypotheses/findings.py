@@ -47,6 +47,7 @@ class Findings:
     engine: str  # in words
     version: str  # of the package that ran the tests
     warnings: tuple[str, ...]
+    shows_slopes: bool = False  # in its summary, since it was saved before there were effects
 
     def table(self) -> pd.DataFrame:
         rows = [

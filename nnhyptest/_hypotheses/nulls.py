@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.bases import centred
 from .._base.seeds import Key
 from .._design import Term
-from .._null import doubt
+from .._null import guards
 from .._null.noise import Law, Residuals, choose_law
 from .._null.noise.carrying import carrying, effective_count
 from .._null.null_model import NOT_ADDITIVE, Entry, NullFit, most_relevant
@@ -60,6 +61,10 @@ class FittedNull:
         """Of the rows, with a mean of 1."""
         return self.projection.weights / self.projection.weights.mean()
 
+    def sides(self, study: Study, pair: tuple[Term, ...]) -> list[Array]:
+        """``(inputs, rows)`` of each of a pair: what all other terms leave of it."""
+        return np.split(self.unexplained.T, [study.n_inputs(pair[0])])
+
     def axis(self, study: Study, term: Term) -> Axis:
         """Where the line is the null, it is that in the term itself, however far its values lie."""
         clipped = study.clipped_axis(term)[:, 0].astype(float)
@@ -83,16 +88,27 @@ def fit_null(study: Study, question: Question) -> FittedNull:
     return for_testing(study, question, fit_mean(study, question))
 
 
+def _entry(question: Question) -> Entry:
+    return "apart" if question.is_pair else HYPOTHESES[question.hypothesis]
+
+
+def given_others(study: Study, question: Question) -> list[GivenOthers]:
+    """Each of a pair is fitted by all other terms, its partner among them."""
+    terms = question.terms(study.design)
+    return [study.given_others(g) for g in (zip(terms) if question.is_pair else [terms])]
+
+
 def fit_mean(study: Study, question: Question) -> NullFit:
-    null = study.null(question.terms(study.design), HYPOTHESES[question.hypothesis])
+    null = study.null(question.terms(study.design), _entry(question))
     return study.fit_null(null, study.response, question.key(study.key), spares_outlying=True)
 
 
 def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     """The residuals, their weights, what they are projected off, and their law."""
-    terms, enter = question.terms(study.design), HYPOTHESES[question.hypothesis]
+    terms, enter = question.terms(study.design), _entry(question)
     null, response, matrix = study.null(terms, enter), study.response, study.basis.matrix
-    x, fitted = study.given_others(terms), fit.fitted - response.offset
+    sides, fitted = given_others(study, question), fit.fitted - response.offset
+    x = GivenOthers.joined(sides)
 
     observed, held_out = response.scores(fit.fitted), response.scores(fit.held_out)
     if observed.std() < EXACT_FIT * response.scores(response.flat).std():
@@ -113,28 +129,25 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     # takes that error up, but for the part that is not additive.
     further, is_additive = [], fit.gain <= NOT_ADDITIVE
     if enter == "not at all" or (enter == "linearly" and len(x.undersmoothed)):
-        further.append(x.fitted)
-        # These hold some of x's noise, so they cost power, by an amount that the seed decides.
-        if not is_additive or x.gains.on_selected > NOT_ADDITIVE:
-            further.append(x.undersmoothed)
-    is_in_doubt = study.steps.protects and len(others) > 1 and doubt.is_in_doubt(fit, x.gains)
-    if is_in_doubt:
-        few = most_relevant(inputs, fitted, held_out, doubt.MOST_INPUTS)
-        further.append(doubt.rough_functions(inputs[:, few], int(doubt.SHARE * study.units.count)))
-    if further:
+        further += guards.along_fit(fit, x)
+    if question.is_pair and len(others):
+        further.append(guards.of_pair(study, sides[0], sides[1], inputs))
+    rough = guards.if_in_doubt(study, fit, x, inputs, fitted, held_out)
+    if further := further + rough:
         projection = projection.also_off(matrix, np.vstack(further))
 
     leading = projection.of_directions(matrix, np.vstack([x.inputs, np.hypot(1, x.inputs)]))
     information = study.units.totals(leading[: len(x.inputs)] ** 2 * projection.weights)
     n_carrying = max(map(effective_count, information))
     if enter != "not at all":
-        leading = np.vstack([leading, (x.inputs - x.fitted)[:1] * inputs.T])
+        partners = _unexplained(sides[1]) if question.is_pair else inputs
+        leading = np.vstack([leading, (x.inputs - x.fitted)[:1] * partners.T])
     fits = fit.fitted, observed, held_out, projection.weights
     residuals = Residuals(response, study.units, *fits, fit.is_outlying, is_carrying, leading)
     law = choose_law(study.steps.laws, residuals)
 
     outlying = tuple(np.flatnonzero(fit.is_outlying).tolist())
-    found = Remarks(outlying, bool(is_in_doubt), precision is not None, n_carrying)
+    found = Remarks(outlying, bool(rough), precision is not None, n_carrying)
     study.shared[_remarks_key(study, question)] = found
     return FittedNull(
         enter, fitted, observed, law, projection, others, _unexplained(x), is_additive, found
@@ -143,13 +156,13 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
 
 def _carrying(study: Study, terms: tuple[Term, ...], enter: Entry, projection: Projection) -> Array:
     """A line or curve of the term's own could not be fitted without its farthest rows."""
-    lines = [study.lines(term) for term in terms if enter == "not at all" or not term.can_curve]
-    if not lines or study.knows_variances:
+    carried = [term for term in terms if enter == "not at all" or not term.can_curve]
+    if not carried or study.knows_variances:
         return np.zeros(study.design.n_rows, bool)
-    stacked = np.vstack(lines)
+    stacked = np.vstack([study.lines(term) for term in carried])
     if enter == "not at all":
         return carrying(projection.of_directions(study.basis.matrix, stacked), study.units)
-    return carrying(stacked - stacked.mean(axis=1, keepdims=True), study.units)
+    return carrying(centred(stacked), study.units)
 
 
 def _unexplained(x: GivenOthers) -> Array:

@@ -13,17 +13,23 @@ from .._design.formula import loosely, term_name
 
 @dataclass(frozen=True)
 class Question:
-    """One row of a table: a hypothesis about a term, or about a group of them."""
+    """One row of a table: a hypothesis about a term, a group of them, or a pair."""
 
     hypothesis: str
     label: str
     positions: tuple[int, ...]
+    is_pair: bool = False
+
+    @property
+    def kind(self) -> str:
+        """The hypothesis, or "pair"."""
+        return "pair" if self.is_pair else self.hypothesis
 
     def terms(self, design: Design) -> tuple[Term, ...]:
         return tuple(design.terms[position] for position in self.positions)
 
     def key(self, root: Key) -> Key:
-        return root.child(self.hypothesis, len(self.positions), *self.positions)
+        return root.child(self.kind, len(self.positions), *self.positions)
 
 
 def questions(
@@ -35,12 +41,21 @@ def questions(
         if hypothesis == "interaction" and hypothesis not in offered:
             raise ArgumentError("The paper has no test of interaction. Use method='wild'.")
         check_choice("A hypothesis", hypothesis, list(offered))
-    groups = _groups(design, terms)
+    groups, pairs = _subjects(design, terms)
+    if pairs and "interaction" not in asked:
+        raise ArgumentError(
+            f"{min(pairs)!r} is a pair, and its only test is of interaction. Ask for the "
+            "hypothesis 'interaction'."
+        )
     found = [
-        Question(hypothesis, label, positions)
+        Question(hypothesis, label, positions, label in pairs)
         for hypothesis in dict.fromkeys(asked)
         for label, positions in groups.items()
-        if _applies(design, hypothesis, positions)
+        if (
+            hypothesis == "interaction"
+            if label in pairs
+            else _applies(design, hypothesis, positions)
+        )
     ]
     if not found:
         raise ArgumentError(
@@ -63,7 +78,56 @@ def as_list(names: Any, what: str) -> list[Any]:
     return names
 
 
-def _groups(design: Design, terms: Any) -> dict[str, tuple[int, ...]]:
+def _subjects(design: Design, terms: Any) -> tuple[dict[str, tuple[int, ...]], set[str]]:
+    """Each label's positions, and the labels that are of pairs."""
+    if terms is None or isinstance(terms, Mapping):
+        return groups_of(design, terms), set()
+    found = [each for name in as_list(terms, "terms") for each in term_or_pairs(design, name)]
+    groups: dict[str, tuple[int, ...]] = {}
+    for each in found:
+        label, positions = label_of(each), tuple(term.position for term in each)
+        if groups.setdefault(label, positions) != positions:
+            raise ArgumentError(f"Two tests would be named {label!r}. Ask for them separately.")
+    return groups, {label_of(each) for each in found if len(each) == 2}
+
+
+def label_of(terms: Iterable[Term]) -> str:
+    return ":".join(term.name for term in terms)
+
+
+def term_or_pairs(design: Design, name: object) -> list[tuple[Term, ...]]:
+    """A term; or else the pairs of ``"a:b"``, ``"a:."`` or ``".:."``, in the formula's order."""
+    try:
+        return [(find_term(design, name),)]
+    except ArgumentError:
+        if not isinstance(name, str) or ":" not in name:
+            raise
+    readings, refusals = [], []
+    for at in (at for at, letter in enumerate(name) if letter == ":"):
+        try:
+            readings.append([_side(design, side.strip()) for side in (name[:at], name[at + 1 :])])
+        except ArgumentError as error:
+            refusals.append(error)
+    if not readings and len(refusals) == 1:
+        raise refusals[0]
+    if len(readings) != 1:
+        raise ArgumentError(
+            f"{name!r} is neither a term nor one pair of terms. Only two can be tested together; "
+            "put a name that holds a colon in backticks."
+        )
+    first, second = readings[0]
+    positions = sorted({(min(a, b), max(a, b)) for a in first for b in second if a != b})
+    if not positions:
+        raise ArgumentError(f"{name!r} names no pair of two different terms.")
+    return [(design.terms[a], design.terms[b]) for a, b in positions]
+
+
+def _side(design: Design, name: str) -> Iterable[int]:
+    return range(len(design.terms)) if name == "." else [find_term(design, name).position]
+
+
+def groups_of(design: Design, terms: Any) -> dict[str, tuple[int, ...]]:
+    """From all terms, a list of some, or a dict of groups: each label's positions."""
     if terms is None:
         return {term.name: (term.position,) for term in design.terms}
     if not isinstance(terms, Mapping):

@@ -21,7 +21,7 @@ def _about_outlying(study: Study, found: dict[Question, Remarks]) -> list[str]:
     design, are_many = study.design, len(rows) > 1
     values = ", ".join(_number(value) for value in design.response.y[rows[:5]])
     labels = dict.fromkeys(question.label for question, each in found.items() if each.outlying)
-    is_log = design.response.name.startswith(("log(", "log2(", "log10(", "log1p("))
+    is_log = design.dataset.formula.response.logarithm
     if_real = "" if is_log else "; if it is real, consider testing the logarithm of the response"
     return [
         f"The tests of {listed(labels)} hang on the row{'s' * are_many} "

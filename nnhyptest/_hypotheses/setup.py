@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from .._additive import choose_backend
+from .._additive.curvatures import Curvatures, Kept
 from .._additive.model import Backend
-from .._base.errors import StorageError
+from .._base.errors import BackendError, StorageError, warn
 from .._base.threads import single_threaded
 from .._design import Design
 from .._engines import Engines
@@ -47,6 +48,7 @@ class Setup:
     engines: Engines
     seed: int
     steps: Steps = field(default_factory=Steps)
+    splines: dict[tuple[int, int, str], Kept] = field(default_factory=dict, repr=False)
 
     @on_first_use
     def backend(self) -> Backend:
@@ -54,7 +56,19 @@ class Setup:
 
     @on_first_use
     def study(self) -> Study:
-        return Study.of(self.design, self.backend, self.engines, self.seed, self.steps)
+        curvatures = Curvatures(lambda *spline: self._splines_maker.spline(*spline), self.splines)
+        return Study.of(self.design, curvatures, self.engines, self.seed, self.steps)
+
+    @on_first_use
+    def _splines_maker(self) -> Backend:
+        try:
+            return self.backend
+        except BackendError:
+            warn(
+                "This result was saved without its splines, and mgcv is not at hand. So "
+                "statsmodels' splines stand in for whatever is worked out anew."
+            )
+            return choose_backend("statsmodels")
 
     @on_first_use
     def chosen(self) -> Specification | None:
@@ -81,4 +95,5 @@ class Setup:
         return self.learner or Learner.of(self.design, self.paper_network, self.engines, self.seed)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "backend"}
+        libraries = ("backend", "_splines_maker")
+        return {name: value for name, value in vars(self).items() if name not in libraries}

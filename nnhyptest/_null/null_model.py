@@ -17,7 +17,8 @@ from .cross_fit import CrossFit
 from .noise import Units
 from .outlying import drawn_in, outlying, towering
 
-Entry = Literal["not at all", "linearly", "additively"]
+# A pair enters "apart" if each may interact with any term but the other.
+Entry = Literal["not at all", "linearly", "additively", "apart"]
 NOT_ADDITIVE = 2  # a `gain` above this; where the mean is additive, it is 0 nine times in ten
 MOST_SEEN = 32  # other inputs that a network sees; the additive model has them all
 
@@ -27,13 +28,14 @@ class Null:
     """The mean is any function of the other terms, plus the tested ones as they may `enter`.
 
     `effects` are those of the additive model that it starts from. The first `n_own` of the
-    networks' `inputs` are the tested terms'.
+    networks' `inputs` are the tested terms', and of those the first `n_first` are one of a pair's.
     """
 
     enter: Entry
     effects: list[Effect]
     inputs: Array
     n_own: int
+    n_first: int = 0
 
     @property
     def others(self) -> Array:
@@ -42,7 +44,15 @@ class Null:
     @property
     def n_curved(self) -> int:
         """The tested inputs in which the mean may curve."""
-        return self.n_own if self.enter == "additively" else 0
+        return self.n_own if self.enter in ("additively", "apart") else 0
+
+    @property
+    def may_meet(self) -> Array:
+        """``(inputs, inputs)``: whether the mean may hold a function of both."""
+        side = np.digitize(np.arange(self.inputs.shape[1]), [self.n_first, self.n_own])
+        if self.enter == "apart":
+            return np.add.outer(side, side) != 1
+        return np.outer(side == 2, side == 2)
 
     def narrowed(self, gam: AdditiveFit) -> "Null":
         seen = most_relevant(self.others, gam.eta, gam.residuals * gam.weights)

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._additive.basis import Basis, build_basis
-from .._additive.model import Backend, Effect, own_effects, working_model
+from .._additive.curvatures import Curvatures
+from .._additive.model import Effect, own_effects, working_model
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Design, Response, Term
 from .._engines import Engines
 from .doubt import Gains
 from .noise import LAWS, LawMaker, Units
+from .noise.law import knows_variances
 from .null_model import Entry, Null, NullFit, Problem, Stage, fit_in_stages
 from .soft_clip import SoftClip, soft_clipped
 from .stages import STAGES
@@ -44,6 +46,12 @@ class GivenOthers(NamedTuple):
     undersmoothed: Array  # (any number, rows), as in `NullFit`
     gains: Gains  # the largest of any input
 
+    @classmethod
+    def joined(cls, parts: "list[GivenOthers]") -> "GivenOthers":
+        *arrays, gains = zip(*parts, strict=True)
+        inputs, fitted, held_out, undersmoothed = map(np.vstack, arrays)
+        return cls(inputs, fitted, held_out, undersmoothed, Gains(*np.max(gains, axis=0)))
+
     @property
     def explained(self) -> float:
         """The out-of-fold R-squared."""
@@ -63,11 +71,11 @@ class Study:
 
     @classmethod
     def of(
-        cls, design: Design, backend: Backend, engines: Engines, seed: int, steps: Steps
+        cls, design: Design, curvatures: Curvatures, engines: Engines, seed: int, steps: Steps
     ) -> "Study":
         model = working_model(design)
         spare = [effect for term in design.terms for effect in own_effects(design, term)]
-        basis = build_basis(model.keeping([*model.effects, *spare]), backend.spline)
+        basis = build_basis(model.keeping([*model.effects, *spare]), curvatures)
         return cls(design, basis, model.effects, engines, seed, steps)
 
     @property
@@ -85,8 +93,7 @@ class Study:
 
     @property
     def knows_variances(self) -> bool:
-        """From the mean. Otherwise only a unit's own residual tells of its variance."""
-        return not self.units.are_clusters and not self.response.family.has_dispersion
+        return knows_variances(self.response, self.units)
 
     @cached_property
     def soft_clip(self) -> SoftClip:
@@ -102,11 +109,20 @@ class Study:
             return self.clipped[:, list(term.columns)]
         return soft_clipped(term.standardised[:, None])
 
+    def n_inputs(self, term: Term) -> int:
+        """Of its `clipped_axis`."""
+        return len(term.columns) if len(term.covariates) == 1 else 1
+
     def lines(self, term: Term) -> Array:
         """``(lines, rows)``: the term's inputs, or each of its levels against the rest."""
         if len(term.levels) > 2:
             return (term.values == np.arange(len(term.levels))[:, None]).astype(float)
         return self.clipped_axis(term).T.astype(float)
+
+    @property
+    def all_effects(self) -> list[Effect]:
+        """Those of the basis: the working model's, with a curve for each term that can bend."""
+        return list(self.basis.spans)
 
     def other_effects(self, terms: tuple[Term, ...]) -> list[Effect]:
         tested = {term.position for term in terms}
@@ -122,12 +138,15 @@ class Study:
             effects += [own_effects(self.design, term)[0] for term in terms]
         else:
             own = [self.clipped_axis(term) for term in terms]
-            # A group's terms may interact with each other.
             tested = {term.position for term in terms}
-            effects += [e for e in self.effects if len(e.terms) > 1 and e.terms <= tested]
+            joint = [e for e in self.effects if len(e.terms) > 1 and e.terms & tested]
+            if enter == "apart":
+                effects += [e for e in joint if not e.terms >= tested]
+            else:  # a group's terms may interact with each other
+                effects += [e for e in joint if e.terms <= tested]
             effects += [effect for term in terms for effect in own_effects(self.design, term)]
         inputs = np.hstack([*own, others], dtype=np.float32)
-        return Null(enter, effects, inputs, inputs.shape[1] - others.shape[1])
+        return Null(enter, effects, inputs, inputs.shape[1] - others.shape[1], own[0].shape[1])
 
     def fit_null(
         self,
@@ -137,8 +156,10 @@ class Study:
         stages: Iterable[Stage] | None = None,
         *,
         spares_outlying: bool = False,
+        more: Basis | None = None,
     ) -> NullFit:
-        basis = self.basis.of(null.effects)
+        """`more` are further columns of its additive model."""
+        basis = self.basis.of(null.effects).plus(more)
         problem = Problem(null, response, basis, self.units, self.engines, key)
         return fit_in_stages(
             problem, self.steps.stages if stages is None else stages, spares_outlying

@@ -170,7 +170,7 @@ def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dic
         "gam": setup.gam,
         "engine": [setup.engines.name, setup.engines.device.partition(":")[0]],
         "method": settings.method,
-        "hypotheses or terms": [(q.hypothesis, q.positions) for q in questions],
+        "hypotheses or terms": [(q.kind, q.positions) for q in questions],
         "stop_after": settings.stop_after,
         REVISION_KEY: REVISION,
     }

@@ -15,7 +15,7 @@ from .._base import limits
 from .._base.errors import ArgumentError, NNHypTestError, StorageError
 from .replacing import replacing
 
-VERSION = 2
+VERSION = 3
 DOCUMENT = "nnhyptest.json"
 
 

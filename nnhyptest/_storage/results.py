@@ -19,11 +19,14 @@ from .._hypotheses.findings import Findings, Settings
 from .._networks import ACTIVATIONS
 from .._null.soft_clip import SoftClip
 from . import archive
+from .estimates import describe_estimates, restore_estimates
 from .inputs import describe_dataset, describe_network, restore_dataset, restore_network
 
 MODELS = ("network", "lm", "gam")
 SETTINGS = ("method", "n_resamples", "stop_after", "adjust")
-ALL_SLOPES = 50  # with more terms than this, only the tested terms' slopes are worked out to save
+# With more terms than the first, only the tested terms' slopes and effects are worked out to save.
+# With more than the second, curves and shares are saved only if they have been asked for.
+ALL_SLOPES, ALL_CURVES = 50, 12
 
 
 def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
@@ -31,6 +34,11 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
     positions = list(range(len(design.terms)))
     if len(positions) > ALL_SLOPES:
         positions = sorted({q.positions[0] for q in findings.questions if not q.positions[1:]})
+    if not findings.shows_slopes:
+        analysis.effects(positions)
+        if len(design.terms) <= ALL_CURVES:
+            analysis.curves(positions)
+            analysis.shares(zip(positions))
     is_papers = findings.settings.method == "permutation"
     content = {
         "data": describe_dataset(design.dataset),
@@ -47,6 +55,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
         "dispersion": np.array([analysis.baselines.dispersion]),
         "gam_warnings": analysis.baselines.warnings,
         "slopes": {"terms": positions, "values": analysis.slopes(positions)},
+        "estimates": describe_estimates(analysis),
         "comparison": {
             "keys": comparison.table[COLUMNS[:3]].to_numpy().tolist(),
             "values": comparison.table[COLUMNS[3:]].to_numpy(),
@@ -62,11 +71,13 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
             "engine": findings.engine,
             "package_version": findings.version,
             "warnings": findings.warnings,
+            "shows_slopes": findings.shows_slopes,
             "tests": [
                 {
                     "hypothesis": q.hypothesis,
                     "label": q.label,
                     "positions": q.positions,
+                    "is_pair": q.is_pair,
                     **_describe_outcome(o),
                 }
                 for q, o in zip(findings.questions, findings.outcomes, strict=True)
@@ -96,16 +107,24 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
         analysis.gam_curves = stored["gam_curves"]
         analysis.known_slopes = dict(zip(slopes["terms"], slopes["values"], strict=True))
         analysis.comparison = Comparison(table, tuple(comparison["warnings"]))
+        if "estimates" in stored:
+            restore_estimates(stored["estimates"], analysis)
         if paper_network := restore_network(stored["paper_network"]):
             analysis.paper_network = paper_network
         tests = run["tests"]
         findings = Findings(
             Settings.checked(*(run["settings"][key] for key in SETTINGS)),
-            [Question(t["hypothesis"], t["label"], tuple(t["positions"])) for t in tests],
+            [
+                Question(
+                    t["hypothesis"], t["label"], tuple(t["positions"]), t.get("is_pair", False)
+                )
+                for t in tests
+            ],
             [_restore_outcome(test) for test in tests],
             run["engine"],
             run["package_version"],
             tuple(run["warnings"]),
+            run.get("shows_slopes", True),
         )
         return analysis, findings
 

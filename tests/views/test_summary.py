@@ -90,7 +90,7 @@ def test_the_latex_compiles(odd, tmp_path):
 
 def test_the_report_is_one_page_that_needs_nothing_else(odd):
     page = Page(html := report(odd))
-    assert len(page.sources) == 4 and all(s.startswith("data:image/png") for s in page.sources)
+    assert len(page.sources) == 5 and all(s.startswith("data:image/png") for s in page.sources)
     assert not page.tags & {"script", "link"} and html.count("</title>") == 1
     assert "Mandel and Barnett" in page.text and "19 resamples" in page.text
 

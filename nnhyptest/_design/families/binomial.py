@@ -78,9 +78,12 @@ class Binomial(CanonicalFamily):
     def is_separated(self, y: Array, eta: Array) -> bool:
         return bool(((eta > 0) == y).all())
 
+    def is_turned(self, y: Array) -> bool:
+        return (y.mean(), y[0]) > (0.5, 0)
+
     def oriented(self, y: Array, offset: Array) -> tuple[Array, Array]:
         """With the rarer value as the event."""
-        return (1 - y, -offset) if (y.mean(), y[0]) > (0.5, 0) else (y, offset)
+        return (1 - y, -offset) if self.is_turned(y) else (y, offset)
 
     def has_least_squares_slopes(self, offset: Array) -> bool:
         """A logistic fit that nearly separates the rows leaves residuals that are far too small."""

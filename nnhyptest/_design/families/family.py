@@ -91,10 +91,6 @@ class Family(ABC):
         """The log-likelihood's derivatives in `eta`: the residuals that the tests look at."""
         return (y - mean) * self.mean_derivative(mean) / self.variance(mean)
 
-    def plotted_residuals(self, y: Array, mean: Array) -> Array:
-        """To be added to a curve on the link scale."""
-        return (y - mean) / np.sqrt(np.maximum(self.variance(mean), 1e-3))
-
     def deviance(self, y: Array, eta: Array) -> Array:
         """Summed over the last axis."""
         return self.unit_deviance(y, self.mean(eta)).sum(axis=-1)
@@ -127,6 +123,10 @@ class Family(ABC):
 
     def is_separated(self, y: Array, eta: Array) -> bool:
         """Whether this linear predictor shows that the best one is infinite."""
+        return False
+
+    def is_turned(self, y: Array) -> bool:
+        """Whether `oriented` changes the sign of the linear predictor."""
         return False
 
     def oriented(self, y: Array, offset: Array) -> tuple[Array, Array]:

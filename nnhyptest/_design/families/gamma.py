@@ -33,9 +33,6 @@ class Gamma(Family):
     def unit_deviance(self, y: Array, mean: Array) -> Array:
         return 2 * (y / mean - 1 - np.log(y / mean))
 
-    def plotted_residuals(self, y: Array, mean: Array) -> Array:
-        return y / mean - 1
-
     def training(self, y: Array, base: Array) -> Training:
         """The deviance is a Poisson's, for a count of 1 whose log mean is ``log(y) - eta``."""
         left = np.log(y) - base

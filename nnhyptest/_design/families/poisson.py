@@ -28,10 +28,6 @@ class Poisson(CanonicalFamily):
     def unit_deviance(self, y: Array, mean: Array) -> Array:
         return 2 * (xlogy(y, y / mean) - y + mean)
 
-    def plotted_residuals(self, y: Array, mean: Array) -> Array:
-        """Working residuals, where the counts allow."""
-        return super().plotted_residuals(y, mean) / np.sqrt(np.maximum(mean, 1))
-
     def start(self, y: Array) -> Array:
         return y + 0.1
 

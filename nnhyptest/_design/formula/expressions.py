@@ -61,6 +61,15 @@ class Expression:
         return any(isinstance(n, Call) and n.function.startswith("log") for n in walk(self.tree))
 
     @property
+    def logarithm(self) -> str:
+        """If the whole is one, "natural" or "other", by its base."""
+        tree = self.tree
+        if not isinstance(tree, Call) or not tree.function.startswith("log"):
+            return ""
+        is_natural = tree.function in ("log", "log1p") and len(children(tree)) == 1
+        return "natural" if is_natural else "other"
+
+    @property
     def counted_columns(self) -> list[str]:
         """Those that it converts to numbers, which for a factor are the levels' positions."""
         calls = (n for n in walk(self.tree) if isinstance(n, Call))

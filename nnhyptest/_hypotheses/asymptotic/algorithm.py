@@ -25,7 +25,7 @@ def outcome(question: Question, study: Study) -> Computed:
 
 
 def scored(study: Study, question: Question, null: FittedNull) -> Computed:
-    shares = SHARES[question.hypothesis]
+    shares = SHARES[question.kind]
     quantiles: dict[str, list[float]] = defaultdict(list)
     for kind, block in directions(study, question, null):  # A1. Take the directions.
         stop_if_cancelled()
@@ -36,7 +36,8 @@ def scored(study: Study, question: Question, null: FittedNull) -> Computed:
             continue
         pvalues = two_sided(scores, cumulants)  # A3. Refer each score to the law.
         quantiles[kind] += _cauchy(pvalues).tolist()
-        if kind == "line" and len(scores) > 1:  # half goes to all levels, or terms, at once
+        is_of_levels = kind == ("products" if question.is_pair else "line")
+        if is_of_levels and len(scores) > 1:  # half goes to all levels, or terms, at once
             quantiles[kind] += _cauchy(_jointly(scores, cumulants)).tolist() * len(scores)
     if not quantiles:
         return Computed(0.0, 1.0)

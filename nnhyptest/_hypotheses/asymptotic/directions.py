@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._base.arrays import Array
+from ..._base.bases import centred, products
 from ..._design import Term
 from ..._null.null_model import most_relevant
 from ..._null.study import Study
-from ..curves import Axis
+from ..curves import Axis, curved_products
 from ..nulls import FittedNull
 from ..question import Question
 
@@ -24,6 +25,7 @@ SHARES = {
     },
     "nonlinearity": {"hyperbola": 0.7, "other_curves": 0.3},
     "interaction": {"products": 0.7, "two_way": 0.18, "three_way": 0.12},
+    "pair": {"products": 0.9, "two_way": 0.1},
 }
 CENTRES = np.linspace(-1.5, 1.5, 7)[:, None]  # of the steps and of the bumps, in deviations
 STEP_SLOPE, BUMP_WIDTH = 2.0, 0.5
@@ -32,7 +34,10 @@ MOST_IN_THREES = 8  # other inputs
 
 def directions(study: Study, question: Question, null: FittedNull) -> Iterator[tuple[str, Array]]:
     """Blocks of ``(directions, rows)``, each with its kind."""
-    terms, shares = question.terms(study.design), SHARES[question.hypothesis]
+    terms, shares = question.terms(study.design), SHARES[question.kind]
+    if question.is_pair:
+        yield from _of_pair(study, terms, null)
+        return
     if "line" in shares:
         yield "line", np.vstack([study.lines(term) for term in terms])
     for term in terms if "hyperbola" in shares else ():
@@ -55,18 +60,22 @@ def _products(
 ) -> Iterator[tuple[str, Array]]:
     others = study.clipped[:, null.others].T.astype(float)
     are_flags = np.array([len(np.unique(other)) <= 2 for other in others])
-    curved = _centred(np.hypot(1, others[~are_flags]))
+    curved = centred(np.hypot(1, others[~are_flags]))
     few = most_relevant(others.T, null.fitted, null.observed, MOST_IN_THREES)
     first, second = np.tanh(others[few])[np.array(np.triu_indices(len(few), 1))]
-    pairs = _centred(first * second)
-    can_curve = [term.can_curve for term in terms for _ in study.clipped_axis(term).T]
+    pairs = centred(first * second)
+    can_curve = [term.can_curve for term in terms for _ in range(study.n_inputs(term))]
     for own, curves in zip(null.unexplained.T, can_curve, strict=True):
         yield "products", own * others
         yield "two_way", own * curved
         if curves and are_flags.any():
-            yield "two_way", _centred(np.hypot(1, own)) * others[are_flags]
+            yield "two_way", centred(np.hypot(1, own)) * others[are_flags]
         yield "three_way", own * pairs
 
 
-def _centred(functions: Array) -> Array:
-    return functions - functions.mean(axis=-1, keepdims=True)
+def _of_pair(
+    study: Study, terms: tuple[Term, ...], null: FittedNull
+) -> Iterator[tuple[str, Array]]:
+    a, b = null.sides(study, terms)
+    yield "products", products(a, b)
+    yield "two_way", curved_products(a, b, terms)

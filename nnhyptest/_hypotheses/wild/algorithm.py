@@ -24,7 +24,7 @@ def prepare(question: Question, learner: Learner | None, study: Study) -> "WildT
 def piloted(
     study: Study, question: Question, learner: Learner | None, null: FittedNull
 ) -> "WildTrial":
-    shares = SHARES[question.hypothesis]
+    shares = SHARES[question.kind]
     wanted = tuple(name for name in shares if name not in study.steps.statistics_left_out)
     panel = Panel(question.positions, null, learner, wanted)
     trial = WildTrial(null, panel, question.key(study.key))

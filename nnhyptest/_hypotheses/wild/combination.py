@@ -10,7 +10,7 @@ from ..._base.arrays import Array
 from ..curves import Statistics
 
 # Of the level. A line is the commonest effect, and the one that other shares cost the most. Most
-# curves are near a hyperbola.
+# curves are near a hyperbola. A pair's "line" is its product, and its "hyperbola" the curved ones.
 SHARES = {
     "association": {
         "line": 0.58,
@@ -22,6 +22,7 @@ SHARES = {
     },
     "nonlinearity": {"hyperbola": 0.9, "other_curves": 0.1},
     "interaction": {"products": 0.7, "two_way": 0.18, "three_way": 0.12},
+    "pair": {"line": 0.9, "hyperbola": 0.06, "two_way": 0.04},
 }
 # The roots at which the resamples' upper tails are closest to a normal's. The first two are nearly
 # chi-square, whose cube root is Wilson and Hilferty's; what hidden units learn has longer tails.

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base.arrays import Array
-from ..._base.bases import orthonormal
+from ..._base.bases import centred, orthonormal, products
 from ..._base.seeds import Key
 from ..._design import Term
 from ..._engines.network import Inputs, Network, Task
 from ..._null.cross_fit import schedule
 from ..._null.study import Study
-from ..curves import Axis, Statistics, dependence, summed
+from ..curves import Axis, Statistics, curved_products, dependence, summed
 from ..derivatives import changes
 from ..learner import Learner
 from ..nulls import FittedNull
@@ -55,17 +55,42 @@ class Panel:
         terms = [study.design.terms[position] for position in self.terms]
         if self.learner:
             return [self._users(study, self.learner, terms)]
+        if self.null.enter == "apart":
+            return self._of_pair(study, tuple(terms), key)
         members = []
         if "hyperbola" in self.wanted:
             members += [self._least_squares(study, term) for term in terms]
         if "other_curves" in self.wanted:
             members += [self._curve(study, t, key.child("sharp")) for t in terms if t.can_curve]
         if "products" in self.wanted and len(self.null.others):
-            tanh = self._interaction(study, TANH, key.child("tanh"))
-            mirrors = self.null.remarks.is_weighted or not self.null.is_additive
-            members.append(self._interaction(study, SILU, key.child("silu"), mirrors))
+            seen = self.null.unexplained, study.clipped[:, self.null.others]
+            tanh = self._interaction(study, TANH, *seen, key.child("tanh"))
+            members.append(self._interaction(study, SILU, *seen, key.child("silu"), self._mirrors))
             members.append(lambda targets: {"three_way": tanh(targets)["two_way"]})
         return members
+
+    @property
+    def _mirrors(self) -> bool:
+        return self.null.remarks.is_weighted or not self.null.is_additive
+
+    def _of_pair(self, study: Study, pair: tuple[Term, ...], key: Key) -> list[Member]:
+        """Least squares fits the product and the curved products, and a network sees the two."""
+        a, b = self.null.sides(study, pair)
+        silu = self._interaction(study, SILU, a.T, b.T, key.child("silu"), self._mirrors)
+        return [
+            self._along(study, "line", products(a, b)),
+            self._along(study, "hyperbola", curved_products(a, b, pair)),
+            lambda targets: {"two_way": silu(targets)["two_way"]},
+        ]
+
+    def _along(self, study: Study, name: str, directions: Array) -> Member:
+        """The variance that these ``(directions, rows)`` explain, beyond the null model."""
+        if not len(directions):
+            return lambda targets: {name: np.zeros(len(targets))}
+        root = np.sqrt(self.null.weights)[:, None]
+        left = self.null.projection.of_directions(study.basis.matrix, directions)
+        axes = orthonormal(left.T * root) * root
+        return lambda targets: {name: ((targets @ axes / len(root)) ** 2).sum(axis=1)}
 
     def _least_squares(self, study: Study, term: Term) -> Member:
         """The line and the hyperbola, or a factor's levels."""
@@ -95,7 +120,13 @@ class Panel:
         return member
 
     def _interaction(
-        self, study: Study, kind: InteractionNetwork, key: Key, mirrors: bool = False
+        self,
+        study: Study,
+        kind: InteractionNetwork,
+        own: Array,
+        others: Array,
+        key: Key,
+        mirrors: bool = False,
     ) -> Member:
         """If it `mirrors`, half the rows have the signs of both x and their target turned.
 
@@ -105,8 +136,7 @@ class Panel:
         signs = np.ones(len(self.null.observed), np.float32)
         if mirrors:
             signs[key.child("mirror").generator().random(len(signs)) < 0.5] = -1
-        own = self.null.unexplained * signs[:, None]
-        others, n_own = study.clipped[:, self.null.others], own.shape[1]
+        own, n_own = own * signs[:, None], own.shape[1]
         inputs = Inputs(np.hstack([own, others], dtype=np.float32))
         plan = schedule(len(own), INTERACTION_EPOCHS, key=key, **kind.training)
         network = kind.network(n_own, others.shape[1])
@@ -129,6 +159,10 @@ class Panel:
     def _users(self, study: Study, learner: Learner, terms: list[Term]) -> Member:
         design = study.design
         inputs, others = Inputs(design.inputs), study.clipped[:, self.null.others].astype(float)
+        is_pair = self.null.enter == "apart"
+        if is_pair:  # how the derivative in the first changes with the second
+            terms, others = terms[:1], self.null.sides(study, tuple(terms))[1].T
+            bent = centred(np.hypot(1, others.T)).T
         axes = {
             t.position: Axis(t.standardised, self.null.axis(study, t).clipped, self.null.weights)
             for t in terms
@@ -141,6 +175,9 @@ class Panel:
                 shape, varying = axis.shape(axis.integral(d)), axis.about_smooth(d)
             else:
                 shape, varying = {"line": d.mean(axis=1) ** 2}, d - d.mean(axis=1, keepdims=True)
+            if is_pair:
+                along = {"line": others, "hyperbola": bent}
+                return {name: dependence(varying, x)["products"] for name, x in along.items()}
             if learner.is_additive or not others.size:
                 return shape
             return shape | dependence(varying, others)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from .coins import ByRow, Coins
-from .law import Residuals
+from .law import Residuals, knows_variances
 
 
 def law(residuals: Residuals) -> Coins | None:
-    if residuals.units.are_clusters or residuals.response.family.has_dispersion:
-        return None
-    return Coins((by_row(residuals),))
+    is_known = knows_variances(residuals.response, residuals.units)
+    return Coins((by_row(residuals),)) if is_known else None
 
 
 def by_row(residuals: Residuals) -> ByRow:

@@ -27,10 +27,19 @@ class Residuals:
 
     @property
     def sized(self) -> Array:
-        """In-sample residuals are too small for the noise, and held-out ones too large."""
-        if self.units.are_clusters:  # a cluster's pattern must be kept too
-            return (self.in_sample + self.held_out) / 2
-        return np.copysign(np.sqrt(abs(self.in_sample * self.held_out)), self.in_sample)
+        return sized(self.in_sample, self.held_out, self.units)
+
+
+def sized(in_sample: Array, held_out: Array, units: Units) -> Array:
+    """In-sample residuals are too small for the noise, and held-out ones too large."""
+    if units.are_clusters:  # a cluster's pattern must be kept too
+        return (in_sample + held_out) / 2
+    return np.copysign(np.sqrt(abs(in_sample * held_out)), in_sample)
+
+
+def knows_variances(response: Response, units: Units) -> bool:
+    """From the mean. Otherwise only a unit's own residual tells of its variance."""
+    return not units.are_clusters and not response.family.has_dispersion
 
 
 class Cumulants(Protocol):

@@ -28,9 +28,10 @@ MOST_KNOTS, FEWEST_KNOTS = 32, 12
 
 def improve(problem: Problem, fit: NullFit) -> NullFit:
     null, gam, selected = problem.null, fit.gam, None
-    inputs = null.inputs[:, null.n_own - null.n_curved :]
+    seen = slice(null.n_own - null.n_curved, None)
+    inputs, may_meet = null.inputs[:, seen], null.may_meet[seen, seen]
     for _ in range(MOST_ROUNDS):
-        if not (more := _one_more(gam, inputs, null.n_curved, selected)):
+        if not (more := _one_more(gam, inputs, may_meet, selected)):
             break
         gam, selected = problem.basis.plus(more).fit(problem.response), more
     if not selected:
@@ -41,10 +42,10 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     )
 
 
-def _one_more(gam: AdditiveFit, inputs: Array, n_alone: int, done: Basis | None) -> Basis | None:
+def _one_more(gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | None) -> Basis | None:
     """`done` with the columns whose score test is strongest, or `None` if none is strong.
 
-    The `inputs` are clipped. The first `n_alone` of them are part of no product.
+    The `inputs` are clipped. Only those that `may_meet` make a product.
     """
     n_rows, weighted = len(inputs), gam.weights * gam.residuals
     df = n_rows - len(gam.penalty) + gam.penalty @ np.diag(gam.inverse)
@@ -54,8 +55,8 @@ def _one_more(gam: AdditiveFit, inputs: Array, n_alone: int, done: Basis | None)
         return None
     scores, places = weighted / np.sqrt(variance), _places(inputs.T)
     found = [_step(gam, places, scores)]
-    if n_alone < inputs.shape[1]:
-        found.append(_product(gam, inputs[:, n_alone:].astype(float), scores))
+    if may_meet.any():
+        found.append(_product(gam, inputs.astype(float), may_meet, scores))
     if (knots := min(MOST_KNOTS, room)) >= FEWEST_KNOTS:
         found.append(_detail(gam, places, scores, knots))
     pvalue, columns = min(found, key=lambda candidate: candidate[0])
@@ -81,9 +82,9 @@ def _best(gam: AdditiveFit, columns: Array, scores: Array, n_tried: int) -> Cand
     return n_tried * special.chdtrc(1, chi_square.max()), columns[:, [chi_square.argmax()]]
 
 
-def _product(gam: AdditiveFit, inputs: Array, scores: Array) -> Candidate:
+def _product(gam: AdditiveFit, inputs: Array, may_meet: Array, scores: Array) -> Candidate:
     """A square counts as a product."""
-    pairs = np.transpose(np.triu_indices(inputs.shape[1]))
+    pairs = np.argwhere(np.triu(may_meet))
     rough = ((inputs.T * scores) @ inputs) ** 2 / ((inputs.T**2 * gam.weights) @ inputs**2 + 1e-9)
     first, second = pairs[np.argsort(-rough[*pairs.T], kind="stable")[:SHORTLIST]].T
     return _best(gam, inputs[:, first] * inputs[:, second], scores, len(pairs))

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..._additive.basis import Basis
+from ..._base.arrays import Array
 from ..cross_fit import CrossFit, Shape, best_weight, cross_fit
-from ..null_model import NullFit, Problem, Stage
+from ..null_model import Null, NullFit, Problem, Stage
 
 SHALLOW = Shape((32,), "silu", (5e-4, 2e-3, 8e-3))
 OWN_UNITS = 8  # that see only the tested term, where it enters additively
@@ -20,23 +21,30 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
 
 
 def trained(problem: Problem, selected: Basis | None) -> CrossFit:
-    """No unit sees both a tested input and another. The skip connection sees all."""
+    """The skip connection sees all inputs."""
     null = problem.null
-    is_own = np.arange(null.inputs.shape[1]) < null.n_own
-    mask = np.tile(~is_own, (SHALLOW.hidden[0], 1))
-    if null.n_curved:
-        mask[:OWN_UNITS] = is_own
     lines = problem.basis.unpenalised().plus(selected).fit(problem.response)
     return cross_fit(
         SHALLOW,
         null.inputs,
-        mask,
+        _mask(null),
         problem.response,
         lines,
         problem.units,
         problem.engines,
         problem.key,
     )
+
+
+def _mask(null: Null) -> Array:
+    """No unit sees both a tested input and another, or both terms of a pair."""
+    is_own = np.arange(null.inputs.shape[1]) < null.n_own
+    mask = np.tile(~is_own, (SHALLOW.hidden[0], 1))
+    if null.enter == "apart":
+        mask[::2, : null.n_first] = mask[1::2, null.n_first :] = True
+    elif null.n_curved:
+        mask[:OWN_UNITS] = is_own
+    return mask
 
 
 def blended(problem: Problem, fit: NullFit, network: CrossFit, selected: Basis | None) -> NullFit:

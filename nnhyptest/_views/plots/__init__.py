@@ -1,6 +1,8 @@
 """Plots. They tell things apart by line and marker as well as by colour, so they print in grey."""
 
 from .effects import plot_terms
+from .forest import plot_forest
+from .surface import plot_surfaces
 from .tests import plot_nulls, plot_overview
 
-__all__ = ["plot_nulls", "plot_overview", "plot_terms"]
+__all__ = ["plot_forest", "plot_nulls", "plot_overview", "plot_surfaces", "plot_terms"]

@@ -1,90 +1,141 @@
-"""Each term's effect and derivative, as the fitted network has them."""
+"""Each term's curve or derivative, with its band and a rug."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import ndimage
 
 from ..._base.arrays import Array
 from ..._base.seeds import Key
-from ..._base.text import shortened
 from ..._design import Response, Term
-from ..._estimates.term_curves import TermCurve
+from ..._estimates.term_panels import LEVEL, Points, TermPanel
 from .fonts import plain
-from .layout import NETWORK, OTHER, add_legend, fitted_label, panels
+from .layout import (
+    OTHER,
+    Style,
+    add_legend,
+    fitted_label,
+    group_styles,
+    name_levels,
+    on_link_scale,
+    panels,
+)
 
-MOST_POINTS = 4_000
-MOST_TICKS = 12
+MOST_POINTS, MOST_IN_RUG = 4_000, 1_000
+FEW_VALUES = 12  # up to here, tied values are spread a little
+RUG = 0.03  # of the panel's height, for each group
+OTHER_MODELS = {"GAM": (OTHER, "--", "D"), "Your network": ("black", ":", "x")}
 
 
-def plot_terms(response: Response, curves: list[TermCurve], kind: str, ax: Any) -> Figure:
-    figure, axes = panels(len(curves), ax)
-    family, name = response.family, shortened(response.name, 24)
-    name = name if family.is_least_squares else f"{family.link_name}({name})"
-    for curve, panel in zip(curves, axes, strict=True):
-        term = curve.term
-        (_effect if kind == "effect" else _derivative)(panel, curve)
-        what = (
-            "Effect on" if kind == "effect" else "Derivative of" if term.can_curve else "Change in"
-        )
-        panel.set_ylabel(fitted_label(f"{what} {name}", 26), **plain(name))
-        panel.set_xlabel(fitted_label(term.name), **plain(term.name))
-        _name_levels(panel, term)
-    add_legend(figure, axes, ax is None)
+def plot_terms(
+    response: Response, shown: list[TermPanel], by: Term | None, kind: str, ax: Any
+) -> Figure:
+    styles = group_styles(shown[0].groups.labels, by)
+    figure, axes = panels(len(shown), ax)
+    name = on_link_scale(response)
+    for panel, own in zip(shown, axes, strict=True):
+        term = panel.term
+        _draw(own, panel, styles)
+        what = "Effect on"
+        if kind == "derivative":
+            own.axhline(0, color="0.3", linewidth=0.8, linestyle=":")
+            what = "Derivative of" if term.can_curve else "Change in"
+        own.set_ylabel(fitted_label(f"{what} {name}", 26), **plain(name))
+        own.set_xlabel(fitted_label(term.name), **plain(term.name))
+        name_levels(own.xaxis, term)
+        _limit(own, panel)
+    add_legend(figure, axes, ax is None, by.name if by else "")
     return figure
 
 
-def _density_scatter(ax: Axes, term: Term, y: Array, label: str) -> None:
-    """Darker where the points lie thicker. Tied values are spread a little."""
-    x, rng = term.values.astype(float), Key(0).generator()
-    if term.n_distinct <= MOST_TICKS:
-        x = x + rng.uniform(-0.15, 0.15, len(x)) * np.diff(np.unique(x)).min()
+def _draw(ax: Axes, panel: TermPanel, styles: list[Style]) -> None:
+    term, is_alone = panel.term, len(styles) == 1
+    step = 0.0 if term.can_curve else np.diff(np.unique(term.values)).min()
+    for number, (label, style) in enumerate(zip(panel.groups.labels, styles, strict=True)):
+        shift = step * 0.6 * ((number + 0.5) / len(styles) - 0.5)
+        if panel.points:
+            _points(ax, term, panel.points, number, None if is_alone else style, shift)
+        label = f"Estimate, with its {LEVEL:.0%} band" if is_alone else label
+        _band(
+            ax,
+            term,
+            panel.table[panel.table["by"] == panel.groups.labels[number]],
+            style,
+            shift,
+            label,
+        )
+        if term.can_curve:
+            _rug(ax, _spread(term)[panel.groups.of_rows == number], number, style.colour)
+    for number, (label, (x, y)) in enumerate(panel.lines.items(), 1):
+        colour, dashes, marker = OTHER_MODELS[label]
+        if not len(x):
+            ax.plot([], [], " ", label=f"No {label} curve")
+        elif term.can_curve:
+            ax.plot(x, y, dashes, color=colour, linewidth=1.4, label=label)
+        else:
+            ax.plot(x + 0.12 * step * number, y, marker, color=colour, markersize=4, label=label)
+
+
+def _band(ax: Axes, term: Term, rows: pd.DataFrame, style: Style, shift: float, label: str) -> None:
+    x, y, lower, upper = rows[["value", "estimate", "lower", "upper"]].to_numpy(float).T
+    if term.can_curve and len(x) > 1:
+        ax.fill_between(x, lower, upper, color=style.colour, alpha=0.2, linewidth=0)
+        ax.plot(x, y, linestyle=style.dashes, color=style.colour, linewidth=2, label=label)
+    else:
+        ax.vlines(x + shift, lower.clip(-1e6), upper.clip(max=1e6), style.colour, linewidth=1.5)
+        ax.plot(x + shift, y, style.marker, color=style.colour, markersize=5, label=label)
+
+
+def _spread(term: Term, width: float = 0.15) -> Array:
+    x = term.values.astype(float)
+    if term.n_distinct > FEW_VALUES:
+        return x
+    return x + Key(0).generator().uniform(-width, width, len(x)) * np.diff(np.unique(x)).min()
+
+
+def _rug(ax: Axes, x: Array, number: int, colour: str) -> None:
+    x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), MOST_IN_RUG)).astype(int)]
+    style: Any = {"linewidth": 0.5, "alpha": 0.6, "transform": ax.get_xaxis_transform()}
+    ax.vlines(x, RUG * number, RUG * (number + 0.85), colour, **style)
+
+
+def _points(
+    ax: Axes, term: Term, points: Points, number: int, style: Style | None, shift: float
+) -> None:
+    """Without a group's `style` they are grey, and darker where they lie thicker."""
+    own, label = points.groups == number, points.label if style is None else None
+    if not points.are_rows:
+        rims = style.colour if style else "0.35"
+        look: Any = {"facecolors": "none", "edgecolors": rims, "linewidths": 0.8, "label": label}
+        ax.scatter(points.x[own] + shift, points.y[own], s=14, **look)
+        return
+    x, y = _spread(term, 0.05 if style else 0.15)[own] + shift, points.y[own]
     counts, *edges = np.histogram2d(x, y, bins=40)
     cells = tuple(np.searchsorted(e[1:-1], v) for e, v in zip(edges, (x, y), strict=True))
     density = ndimage.gaussian_filter(counts, 2)[cells]
-    shown = rng.permutation(len(x))[:MOST_POINTS]
+    shown = Key(0).generator().permutation(len(x))[:MOST_POINTS]
     shown = shown[np.argsort(density[shown])]
-    greys = np.repeat(0.82 - 0.42 * density[shown, None] / density.max(), 3, axis=1)
-    size = np.clip(3000 / len(x), 3, 12)
-    ax.scatter(x[shown], y[shown], s=size, c=greys, linewidths=0, rasterized=True, label=label)
+    look = {"c": np.repeat(0.85 - 0.3 * density[shown, None] / density.max(), 3, axis=1)}
+    if style:
+        look = {"color": style.colour, "alpha": 0.35, "marker": style.marker}
+    size = np.clip(3000 / len(own), 3, 12)
+    ax.scatter(
+        x[shown], y[shown], size, linewidths=0, rasterized=True, zorder=0, label=label, **look
+    )
 
 
-def _curve(ax: Axes, term: Term, x: Array, y: Array, label: str) -> None:
-    is_network = label != "GAM"
-    style: dict[str, Any] = {"color": NETWORK if is_network else OTHER, "label": label}
-    if term.can_curve:
-        ax.plot(x, y, "-" if is_network else "--", linewidth=2.2 if is_network else 1.8, **style)
-    else:
-        shift = (-0.08 if is_network else 0.08) * np.diff(x).min()
-        ax.plot(x + shift, y, "o" if is_network else "D", markersize=5, **style)
-
-
-def _effect(ax: Axes, curve: TermCurve) -> None:
-    _density_scatter(ax, curve.term, curve.points, "Partial residuals")
-    _curve(ax, curve.term, curve.x, curve.y, "Network")
-    if curve.gam is not None and curve.gam.size:
-        _curve(ax, curve.term, curve.gam[0], curve.gam[1], "GAM")
-    else:
-        ax.plot([], [], " ", label="No GAM curve")
-
-
-def _derivative(ax: Axes, curve: TermCurve) -> None:
-    _density_scatter(ax, curve.term, curve.points, "Rows")
-    ax.axhline(0, color="0.3", linewidth=0.8, linestyle=":")
-    _curve(ax, curve.term, curve.x, curve.y, "Their mean")
-
-
-def _name_levels(ax: Axes, term: Term) -> None:
-    if term.levels:
-        at = range(0, len(term.levels), -(-len(term.levels) // MOST_TICKS))
-        names = [shortened(term.levels[level], 16) for level in at]
-        is_crowded = max(map(len, names)) * len(at) > 26
-        slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if is_crowded else {}
-        ax.set_xticks(at, names, fontsize="small", **slanted, **plain(*names))
-        ax.set_xlim(-0.5, len(term.levels) - 0.5)
-    elif not term.can_curve:
-        ax.set_xticks(np.unique(term.values))
-    else:
-        ax.locator_params(axis="x", nbins=5)
+def _limit(ax: Axes, panel: TermPanel) -> None:
+    """The axis holds the estimates, the band over the bulk of the rows, and most residuals."""
+    table, term = panel.table, panel.term
+    bulk = table["value"].between(*np.quantile(term.values, [0.02, 0.98])) | (not term.can_curve)
+    held = [table["estimate"], table["lower"][bulk], table["upper"][bulk], [0]]
+    if panel.points:
+        held.append(np.quantile(panel.points.y, [0.025, 0.975]))
+    values = np.concatenate(held)
+    low, high = np.quantile(values[np.isfinite(values)], [0, 1])
+    span = (high - low) or 1.0
+    rugs = RUG * len(panel.groups.labels) * term.can_curve
+    ax.set_ylim(low - (0.1 + rugs) * span, high + 0.1 * span)

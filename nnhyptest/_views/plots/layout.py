@@ -1,19 +1,77 @@
 """Grids of panels, and labels that stay text."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..._base.errors import ArgumentError
+from ..._base.limits import check_panels
 from ..._base.text import counted, display_width, shortened, wrapped
+from ..._design import Response, Term
+from .fonts import plain
 
 NETWORK, OTHER = "#003f7f", "#e07b00"  # far apart in lightness
 PANEL = (3.2, 2.6)  # inches
-MOST_PANELS = 120
+MOST_TICKS = 12
+
+
+class Style(NamedTuple):
+    colour: str
+    dashes: Any
+    marker: str
+
+
+STYLES = (
+    Style(NETWORK, "-", "o"),
+    Style(OTHER, "--", "s"),
+    Style("#009e73", "-.", "^"),
+    Style("#cc79a7", ":", "D"),
+    Style("#56b4e9", (0, (7, 2)), "v"),
+    Style("#000000", (0, (3, 1, 1, 1, 1, 1)), "P"),
+    Style("#a6761d", (0, (2, 2)), "X"),
+    Style("#777777", (0, (8, 1, 2, 1)), "*"),
+)
+
+
+def group_styles(labels: tuple[str, ...], by: Term | None) -> list[Style]:
+    if by and len(labels) > len(STYLES):
+        raise ArgumentError(
+            f"{by.name!r} has {len(labels)} levels, and a plot can tell {len(STYLES)} apart. Merge "
+            "some, or draw the table of curve() or effects() yourself."
+        )
+    return list(STYLES[: len(labels)])
+
+
+def on_link_scale(response: Response) -> str:
+    family, name = response.family, shortened(response.name, 24)
+    return name if family.is_least_squares else f"{family.link_name}({name})"
+
+
+def name_levels(axis: Axis, term: Term) -> None:
+    is_across = axis is axis.axes.xaxis
+    if term.levels:
+        at = range(0, len(term.levels), -(-len(term.levels) // MOST_TICKS))
+        names = [term.levels[level] for level in at]
+        width, slanted = 30 // len(at), dict[str, Any]()
+        if not is_across:
+            width = 14
+        elif max(display_width(word) for name in names for word in name.split() or [""]) > width:
+            width, slanted = 20, {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        names = ["\n".join(wrapped(shortened(name, 2 * max(width, 10)), width)) for name in names]
+        axis.set_ticks(at, names, fontsize="small", **slanted, **plain(*names))
+    elif not term.can_curve:
+        axis.set_ticks(np.unique(term.values))
+    else:
+        axis.axes.locator_params("x" if is_across else "y", nbins=5)
+        return
+    first, second, last = np.unique(term.values)[[0, 1, -1]]
+    margin = (second - first) / 2
+    axis.axes.set(**{"xlim" if is_across else "ylim": (first - margin, last + margin)})
 
 
 def panels(
@@ -28,10 +86,7 @@ def panels(
                 "axes. terms= chooses fewer."
             )
         return axes[0].figure.figure, axes[:count]
-    if count > MOST_PANELS:
-        raise ArgumentError(
-            f"This plot has {count:,} panels, and the limit is {MOST_PANELS}. Choose with terms=."
-        )
+    check_panels(count)
     from matplotlib import pyplot
 
     across = across or (count if count <= 3 else 2 if count == 4 else 3 if count <= 9 else 5)
@@ -49,15 +104,23 @@ def fitted_label(text: str, width: int = 34, lines: int = 2) -> str:
     return "\n".join(wrapped(shortened(text, letters), width))
 
 
-def add_legend(figure: Figure, axes: list[Axes], is_own_figure: bool) -> None:
+def add_legend(figure: Figure, axes: list[Axes], is_own_figure: bool, title: str = "") -> None:
     """What is a line in one panel and markers in another shows as both."""
     entries: dict[str, dict[object, Any]] = {}
     for ax in axes:
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
             style = handle.get_linestyle() if isinstance(handle, Line2D) else None
             entries.setdefault(label, {})[style] = handle
-    items: Any = [tuple(handles.values()) for handles in entries.values()], list(entries)
+    labels = [shortened(label, 30) for label in entries]
+    items: Any = [tuple(handles.values()) for handles in entries.values()], labels
+    options: Any = {"fontsize": "small", "title": shortened(title, 40), "title_fontsize": "small"}
     if is_own_figure:
-        figure.legend(*items, loc="outside upper center", ncols=4, frameon=False, fontsize="small")
+        widest = max(map(display_width, labels), default=0) + 8
+        across = max(1, int(17 * figure.get_figwidth() / widest))
+        legend = figure.legend(
+            *items, loc="outside upper center", ncols=across, frameon=False, **options
+        )
     else:
-        axes[0].legend(*items, fontsize="small")
+        legend = axes[0].legend(*items, **options)
+    for text in (*legend.get_texts(), legend.get_title()):
+        text.set(**plain(text.get_text()))

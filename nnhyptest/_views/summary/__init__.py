@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from .content import Content, summarise
+from .content import summarise
 from .html import as_html
 from .latex import as_latex
+from .tables import Content
 from .text import as_text
 
 

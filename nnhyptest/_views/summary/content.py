@@ -1,12 +1,13 @@
 """What a summary says, before any layout."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..._base.text import counted, listed
-from ..._design import Design, Term
+from ..._design import Design
 from ..._engines.specification import TorchNetwork
 from ..._estimates.analysis import Analysis
 from ..._estimates.comparison import tested_by_likelihood_ratio
@@ -14,36 +15,10 @@ from ..._hypotheses import METHODS, Question
 from ..._hypotheses.findings import Findings
 from ..._hypotheses.multiplicity import ADJUSTMENTS
 from . import numbers
+from .effects import effects_table, one_story, slope_legend
+from .tables import Column, Content, Table
 
 HEADINGS = {"association": "Pr(assoc)", "nonlinearity": "Pr(nonlin)", "interaction": "Pr(inter)"}
-
-
-@dataclass(frozen=True)
-class Column:
-    """`codes` are significance codes, to stand after the cells."""
-
-    heading: str
-    cells: list[str]
-    group: str = ""
-    codes: list[str] | None = None
-    is_text: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    names: list[str]
-    columns: list[Column]
-    legend: tuple[str, ...] = ()  # paragraphs
-
-
-@dataclass(frozen=True)
-class Content:
-    call: str
-    tables: list[Table]
-    facts: list[str]
-    notes: list[str]
-    warnings: list[str]
 
 
 def verdict(pvalues: dict[str, float], alpha: float, can_interact: bool) -> str:
@@ -69,18 +44,27 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
     design = analysis.design
     at_floor = [outcome.is_at_floor for outcome in findings.outcomes]
     table = findings.table().assign(is_at_floor=at_floor).set_index(["hypothesis", "term"])
-    subjects = {question.label: question for question in findings.questions}
+    pairs = [question for question in findings.questions if question.is_pair]
+    subjects = {q.label: q for q in findings.questions if not q.is_pair}
     if all(_is_term(design, question) for question in subjects.values()):
         subjects = dict(sorted(subjects.items(), key=lambda item: item[1].positions))
+    pvalues = {label: table.xs(label, level="term")["pvalue"] for label in subjects}
     verdicts = {
-        label: verdict(
-            table.xs(label, level="term")["pvalue"].to_dict(),
-            alpha,
-            can_interact=len(design.terms) > 1,
-        )
-        for label in subjects
+        label: verdict(own.to_dict(), alpha, can_interact=len(design.terms) > 1)
+        for label, own in pvalues.items()
     }
     notes = list(design.notes)
+    tables = [_residuals(analysis), *([_tests(table, verdicts, alpha)] if subjects else [])]
+    if pairs:
+        labels = [pair.label for pair in pairs]
+        tables.append(_pairs(table, labels, findings.settings.adjust, not subjects))
+    alone = {q.positions[0]: pvalues[label] for label, q in subjects.items() if not q.positions[1:]}
+    if findings.shows_slopes:
+        tables[1] = _with_slopes(tables[1], analysis, subjects)
+    elif alone:
+        tables.append(effects_table(analysis, list(alone), alpha))
+        notes += one_story(analysis, alone, alpha)
+    notes += _about_partners(design, subjects, verdicts, pairs)
     for label, question in subjects.items():
         first, *more = (design.covariates[f] for t in question.terms(design) for f in t.covariates)
         if verdicts[label].startswith("nonlinear") and first.written.wrapper == "lin" and not more:
@@ -91,12 +75,9 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
             "method='asymptotic'."
         )
     warnings = [*design.warnings, *findings.warnings, *analysis.comparison.warnings]
-    tables = [
-        _residuals(analysis),
-        _tests(analysis, table, subjects, verdicts, alpha),
-        *_adjusted(table, list(subjects), findings.settings.adjust),
-        *_beside_classical(analysis, table, subjects),
-    ]
+    of_terms = table[table.index.isin(subjects, "term")]
+    tables += _adjusted(of_terms, list(subjects), findings.settings.adjust)
+    tables += _beside_classical(analysis, of_terms, subjects)
     facts = _facts(analysis, findings)
     return Content(_call(design), tables, facts, notes, list(dict.fromkeys(warnings)))
 
@@ -128,61 +109,69 @@ def _pvalues(table: pd.DataFrame, hypothesis: str, labels: list[str], name: str)
     ]
 
 
-def _tests(
-    analysis: Analysis,
-    table: pd.DataFrame,
-    subjects: dict[str, Question],
-    verdicts: dict[str, str],
-    alpha: float,
-) -> Table:
-    labels, slopes = list(subjects), np.full((len(subjects), 2), np.nan)
-    alone = np.array([len(question.positions) == 1 for question in subjects.values()])
-    slopes[alone] = analysis.slopes(
-        q.positions[0] for q in subjects.values() if not q.positions[1:]
-    )
-    columns = [
-        Column("Slope", [numbers.number(value) for value in slopes[:, 0]]),
-        Column("Std. Error", [numbers.number(value) for value in slopes[:, 1]]),
-    ]
-    for hypothesis in table.index.unique("hypothesis"):
-        codes = [numbers.code(p) for p in table.loc[hypothesis]["pvalue"].reindex(labels)]
-        cells = _pvalues(table, hypothesis, labels, "pvalue")
-        columns.append(Column(HEADINGS[hypothesis], cells, codes=codes))
+def _coded(table: pd.DataFrame, hypothesis: str, labels: list[str]) -> Column:
+    codes = [numbers.code(p) for p in table.loc[hypothesis]["pvalue"].reindex(labels)]
+    return Column(HEADINGS[hypothesis], _pvalues(table, hypothesis, labels, "pvalue"), codes=codes)
+
+
+def _tests(table: pd.DataFrame, verdicts: dict[str, str], alpha: float) -> Table:
+    labels, table = list(verdicts), table[table.index.isin(verdicts, "term")]
+    columns = [_coded(table, hypothesis, labels) for hypothesis in table.index.unique("hypothesis")]
     columns.append(Column(f"Verdict at {alpha:g}", list(verdicts.values()), is_text=True))
-    sloped = [
-        question.terms(analysis.design)[0]
-        for question, estimate in zip(subjects.values(), slopes[:, 0], strict=True)
-        if np.isfinite(estimate)
+    title = "Terms (the p-values, and so the verdicts, are unadjusted)"
+    return Table(title, labels, columns, (numbers.LEGEND,))
+
+
+def _with_slopes(tests: Table, analysis: Analysis, subjects: dict[str, Question]) -> Table:
+    """As a result had it that was saved before there were effects."""
+    slopes, asked = np.full((len(subjects), 2), np.nan), list(subjects.values())
+    alone = np.array([len(question.positions) == 1 for question in asked])
+    slopes[alone] = analysis.slopes(q.positions[0] for q in asked if not q.positions[1:])
+    columns = [
+        Column(heading, [numbers.number(value) for value in values])
+        for heading, values in zip(("Slope", "Std. Error"), slopes.T, strict=True)
     ]
-    legend = (numbers.LEGEND, *_about_slopes(analysis.design, sloped))
-    return Table(
-        "Terms (the p-values, and so the verdicts, are unadjusted)", labels, columns, legend
-    )
+    sloped = [asked[at].terms(analysis.design)[0] for at in np.flatnonzero(~np.isnan(slopes[:, 0]))]
+    legend = (*tests.legend, *slope_legend(analysis.design, sloped))
+    return replace(tests, columns=columns + tests.columns, legend=legend)
 
 
-def _about_slopes(design: Design, terms: list[Term]) -> list[str]:
-    """What each slope is a difference in, and between what."""
-    sentences, response, family = [], design.response, design.family
-    ratio = f", not a log {family.ratio_name}" if family.ratio_name else ""
-    if terms and response.event:
-        sentences.append(
-            f"A slope is a difference in the probability that {response.event}{ratio}."
+def _pairs(table: pd.DataFrame, labels: list[str], adjust: str, is_alone: bool) -> Table:
+    columns, n_tests = [_coded(table, "interaction", labels)], len(table.loc["interaction"])
+    title = "Pairs"
+    if adjust != "none" and n_tests > 1:
+        columns.append(
+            Column("Adjusted", _pvalues(table, "interaction", labels, "pvalue_adjusted"))
         )
-    elif terms and ratio:
-        offsets = " at the rows' own offsets" if response.offset.any() else ""
-        sentences.append(
-            f"A slope is a difference in the {family.mean_name} of {response.name}{offsets}{ratio}."
-        )
-    return sentences + [
-        f"The slope of {term.name} is for {term.levels[1]} against {term.levels[0]}."
-        for term in terms
-        if term.levels
+        title += f" (adjusted among {n_tests} tests of interaction, by {ADJUSTMENTS[adjust]})"
+    return Table(title, labels, columns, (numbers.LEGEND,) * is_alone)
+
+
+def _about_partners(
+    design: Design, subjects: dict[str, Question], verdicts: dict[str, str], pairs: list[Question]
+) -> list[str]:
+    paired = Counter(position for pair in pairs for position in pair.positions)
+    names = [
+        label
+        for label, question in subjects.items()
+        if verdicts[label] == "interacting"
+        and _is_term(design, question)
+        and paired[question.positions[0]] < len(design.terms) - 1
+    ]
+    if not names:
+        return []
+    if len(design.terms) == 2:
+        return [f"With two terms, the partner of {names[0]!r} is the other: see effects(by=...)."]
+    wanted = f"{names[0]}:."
+    return [
+        f"To find what {names[0]!r} interacts with, test its pairs: test('interaction', "
+        f"terms={wanted!r}).{f' Likewise for {listed(names[1:])}.' * (len(names) > 1)}"
     ]
 
 
 def _adjusted(table: pd.DataFrame, labels: list[str], adjust: str) -> list[Table]:
-    """Alone in a table, since no other p-value of the summary is adjusted."""
-    if adjust == "none" or len(labels) == 1:
+    """Alone in a table, since the terms' other p-values are not adjusted."""
+    if adjust == "none" or len(labels) < 2:
         return []
     columns = [
         Column(HEADINGS[hypothesis], _pvalues(table, hypothesis, labels, "pvalue_adjusted"))

@@ -3,7 +3,7 @@
 import itertools
 from html import escape
 
-from .content import Column, Content, Table
+from .tables import Column, Content, Table
 
 STYLE = """\
 .nnhyptest table { border-collapse: collapse; margin: 1em 0 0.3em; width: auto; }
@@ -29,6 +29,11 @@ def as_html(content: Content) -> str:
     lines += [f'<p class="warning"><b>Warning:</b> {escape(w)}</p>' for w in content.warnings]
     # A notebook would typeset what stands between two dollar signs.
     return "\n".join([*lines, "</div>"]).replace("$", "<span>$</span>")
+
+
+def table_as_html(table: Table) -> str:
+    """For a page that has a summary, and so its style."""
+    return "\n".join(['<div class="nnhyptest">', *_table(table), "</div>"])
 
 
 def _span(column: Column) -> int:

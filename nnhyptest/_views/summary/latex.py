@@ -3,9 +3,10 @@
 import itertools
 import re
 
-from .content import Column, Content, Table
+from .tables import Column, Content, Table
 
 LONGEST_NAME = 20  # with a longer one, the names wrap
+LONGEST_TEXT = 24
 MOST_COLUMNS = 5  # with more, the verdicts wrap
 OPENING = r"\begingroup\raggedright\small\setlength{\tabcolsep}{4pt}"
 _ESCAPES = str.maketrans(
@@ -45,6 +46,7 @@ def _cell(column: Column, row: int) -> str:
         return rf"\rightskip=0pt plus 4em\relax {escape(cell)}"
     if cell in ("", "NA"):
         return cell
+    cell = cell.replace("Inf", r"\infty")
     cell = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", cell).replace("<=", r"\le")
     code = column.codes[row].replace(".", r"\cdot") if column.codes else ""
     return f"${cell}$" + (rf"\rlap{{$^{{{code}}}$}}" if code else "")
@@ -56,6 +58,8 @@ def _table(table: Table) -> str:
 
     # Room for the significance codes, which hang to the right of their numbers.
     text = "p{6.5em}" if len(table.columns) > MOST_COLUMNS else "l"
+    if any(len(cell) > LONGEST_TEXT for c in table.columns if c.is_text for cell in c.cells):
+        text = "p{10em}"
     kinds = (
         text if c.is_text else r"r@{\hspace{1.4em}}" if c.codes else "r" for c in table.columns
     )

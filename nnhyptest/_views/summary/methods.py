@@ -45,9 +45,20 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
         f"link, on {design.n_rows:,} complete rows ({design.dataset.n_dropped:,} dropped). We used "
         f"nnhyptest {findings.version}, which builds "
         f"on Mandel and Barnett (2024), and the seed {analysis.seed}. {network}"
-        f"{method.in_words(analysis)} {_resamples(settings)}{adjustment} The additive model for "
-        f"comparison was fitted by REML in {analysis.gam_description}, with {smooths} for its "
-        "smooths."
+        f"{method.in_words(analysis)} {_resamples(settings)}{adjustment} "
+        f"{_estimates(findings)}The additive model for comparison was fitted by REML in "
+        f"{analysis.gam_description}, with {smooths} for its smooths."
+    )
+
+
+def _estimates(findings: Findings) -> str:
+    pairs = "The null of a pair allowed each of its terms to interact with any other. " * any(
+        question.is_pair for question in findings.questions
+    )
+    return pairs + (
+        "Effects and curves were estimated in a partially linear model, beside a null model of the "
+        "other terms; an effect's interval inverts its score test, and a curve's band is "
+        "simultaneous. "
     )
 
 

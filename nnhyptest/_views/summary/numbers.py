@@ -18,6 +18,28 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.{min(6, max(0, digits - 1 - magnitude))}f}"
 
 
+def interval(estimate: float, lower: float, upper: float) -> tuple[str, str, str]:
+    """To one decimal place, which gives the interval's width two digits and the estimate three."""
+    if np.isnan(estimate):
+        return "NA", "NA", "NA"
+    sizes = [size for size in (upper - lower, abs(estimate) / 10) if 0 < size < np.inf] or [1.0]
+    if lower > 0:  # a ratio's lower limit may be far smaller than the rest
+        sizes.append(lower)
+    finest = max(min(sizes), sizes[0] / 100)
+    places = max(0, 1 - math.floor(math.log10(finest)))
+
+    def written(value: float) -> str:
+        if np.isinf(value):
+            return "Inf" if value > 0 else "-Inf"
+        if value == 0:
+            return "0"
+        if abs(value) >= 1e7 or (places > 6 and 0 < abs(value) < 1e-3):
+            return f"{value:.2e}"
+        return f"{value:.{min(places, 12)}f}"
+
+    return written(estimate), written(lower), written(upper)
+
+
 def pvalue(value: float, *, at_floor: bool = False) -> str:
     """At the floor, no resample reached the data, and the true p-value may be far smaller."""
     if np.isnan(value):

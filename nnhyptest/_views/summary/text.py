@@ -3,7 +3,7 @@
 import itertools
 
 from ..._base.text import display_width, wrapped
-from .content import Column, Content, Table
+from .tables import Column, Content, Table
 
 WIDTH = 80
 LONGEST_NAME = 32  # a longer one stands on a line of its own
@@ -29,10 +29,11 @@ def _aligned(column: Column) -> list[str]:
         size = max(map(len, column.cells))
         coded = zip(column.cells, column.codes, strict=True)
         lines[1:] = [f"{cell:>{size}} {code:<3}" for cell, code in coded]
-    width = max(map(len, lines))
+    width = max(map(display_width, lines))
     if column.codes:
         lines[0] = lines[0].center(width)
-    return [line.ljust(width) if column.is_text else line.rjust(width) for line in lines]
+    padded = ((line, " " * (width - display_width(line))) for line in lines)
+    return [line + gap if column.is_text else gap + line for line, gap in padded]
 
 
 def _blocks(table: Table, gap: str) -> list[list[str]]:

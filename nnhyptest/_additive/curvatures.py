@@ -1,0 +1,63 @@
+"""A back end's splines less their lines, and the copies that let a saved result do without it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy import interpolate, linalg
+
+from .._base.arrays import Array
+from .._design.terms import standardised
+from .model import Effect, Model
+
+Spline = Callable[[Array, int, str], tuple[Array, Array]]
+NODES = 1_000  # by rank, and as many by value; a cubic through them is exact to rounding
+
+
+class Kept(NamedTuple):
+    rows: Array  # in the order of their values, which are distinct
+    matrix: Array  # at those rows
+    penalty: Array
+
+
+@dataclass(frozen=True)
+class Curvatures:
+    """`kept` is keyed by the variable's position, `k` and `bs`."""
+
+    spline: Spline
+    kept: dict[tuple[int, int, str], Kept] = field(default_factory=dict)
+
+    def __call__(self, model: Model, at: int, effect: Effect) -> tuple[Array, Array]:
+        x, key = standardised(model.variables[at].values), (at, effect.k, effect.bs)
+        if key not in self.kept:
+            matrix, penalty = _curvature(x, effect, self.spline)
+            rows = _nodes(x)
+            self.kept[key] = Kept(rows, matrix[rows], penalty)
+            return matrix, penalty
+        rows, matrix, penalty = self.kept[key]
+        return interpolate.CubicSpline(x[rows], matrix)(x), penalty
+
+
+def _nodes(x: Array) -> Array:
+    distinct, rows = np.unique(x.round(12), return_index=True)
+    by_rank = np.linspace(0, len(rows) - 1, NODES).round().astype(int)
+    by_value = np.searchsorted(distinct, np.linspace(distinct[0], distinct[-1], NODES)[:-1])
+    return rows[np.union1d(by_rank, by_value)]
+
+
+def _curvature(x: Array, effect: Effect, spline: Spline) -> tuple[Array, Array]:
+    """Columns of unit variance, orthogonal to each other and to the line, smoothest first.
+
+    This is the Demmler-Reinsch basis. The smoothest column's penalty is 1.
+    """
+    matrix, penalty = spline(x, effect.k, effect.bs)
+    roughness, directions = linalg.eigh(penalty)
+    rank = min(effect.k - (1 if effect.bs in ("cs", "ts") else 2), len(roughness))
+    roughness = np.maximum(roughness[-rank:], roughness[-1] * np.finfo(float).eps)
+    matrix = matrix @ (directions[:, -rank:] / np.sqrt(roughness))
+    matrix -= matrix.mean(axis=0)
+    matrix -= np.outer(x, x @ matrix / len(x))
+    columns, sizes, _ = linalg.svd(matrix, full_matrices=False)
+    kept = sizes > 1e-9 * sizes[0]
+    return columns[:, kept] * np.sqrt(len(x)), (sizes[0] / sizes[kept]) ** 2

@@ -1,0 +1,66 @@
+"""What the user has chosen to see: terms, pairs, groups and points."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._base.errors import ArgumentError, warn
+from .._base.limits import check_panels
+from .._base.text import listed
+from .._design import Design, Term
+from .._design.columns import label
+from .._hypotheses.question import as_list, find_term, term_or_pairs
+
+NEAR_THE_ROWS = 0.02  # of their range
+
+
+def terms_by(design: Design, terms: Any, by: Any) -> tuple[list[Term], Term | None]:
+    within = None if by is None else find_term(design, by)
+    shown = [term for term in design.terms if term is not within]
+    if terms is not None:
+        shown = [find_term(design, name) for name in as_list(terms, "terms")]
+    if within and (not shown or any(term is within for term in shown)):
+        raise ArgumentError(
+            f"{within.name!r} cannot be shown within its own groups. Give by= another term."
+        )
+    return shown, within
+
+
+def pairs_named(design: Design, terms: Any) -> list[tuple[Term, ...]]:
+    if terms is None and len(design.terms) == 2:
+        return [design.terms]
+    names = [] if terms is None else as_list(terms, "terms")
+    found = [each for name in names for each in term_or_pairs(design, name)]
+    if list(map(len, found)) == [1, 1] and found[0][0] is not found[1][0]:
+        return [found[0] + found[1]]
+    if set(map(len, found)) != {2}:
+        raise ArgumentError("A surface is of a pair of terms. Name it, as in terms='a:b'.")
+    check_panels(len(found))
+    return found
+
+
+def points_of(term: Term, at: Any) -> Array:
+    """`at` as values of the term, or positions of its levels."""
+    given = as_list(at.tolist() if hasattr(at, "tolist") else at, "at")
+    if term.levels:
+        labels = [label(value) for value in given]
+        if unknown := [each for each in labels if each not in term.levels]:
+            raise ArgumentError(
+                f"{term.name!r} has no level {listed(unknown)}. It has {listed(term.levels, 8)}."
+            )
+        return np.array([term.levels.index(each) for each in labels])
+    if not all(isinstance(value, numbers.Real) and math.isfinite(value) for value in given):
+        raise ArgumentError(f"at must hold finite numbers, since {term.name!r} is a number.")
+    points, low, high = np.array(given, float), term.values.min(), term.values.max()
+    span = f"{label(low)} {'to' if term.can_curve else 'and'} {label(high)}"
+    if not term.can_curve and not np.isin(points, [low, high]).all():
+        raise ArgumentError(f"{term.name!r} has only the values {span}, so at can hold no other.")
+    if max(low - points.min(), points.max() - high) > NEAR_THE_ROWS * (high - low):
+        warn(
+            f"The rows have {term.name!r} from {span}. Beyond that the curve only goes on "
+            "straight, and its band means little."
+        )
+    return points

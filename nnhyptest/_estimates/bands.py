@@ -1,0 +1,90 @@
+"""A fitted curve as plain data, and its pointwise and simultaneous bands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from .._base.arrays import Array
+from .._base.seeds import Key
+from .._design import Term
+from .curve_basis import CurveBasis
+from .groups import Groups
+
+POOLED_DF = 15  # that the pooled variance counts for, beside the sandwich's own
+DRAWS = 4_000
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The groups' coefficients of `basis`, end to end, and three covariances of them."""
+
+    basis: CurveBasis
+    coefficients: Array
+    sandwich: Array
+    pooled: Array
+    smoothing: Array  # of the bias, were the curve as rough as its penalty expects
+    # Of the sandwich at the knots: a row for each group's curve, and then for each derivative.
+    df: Array
+    working: Array  # (2, rows): the fit's working residuals and weights
+
+    def points(self, values: list[Array], derivative: bool) -> tuple[Array, Array, Array, Array]:
+        """At each group's values: the basis, estimates, errors and degrees of freedom."""
+        rows = linalg.block_diag(*(self.basis(own, derivative) for own in values))
+        at_knots = self.df[len(values) * derivative :]
+        df = np.concatenate(
+            [
+                np.interp(self.basis.axis(own), self.basis.knots, np.minimum(known, 1e9))
+                for own, known in zip(values, at_knots, strict=False)
+            ]
+        )
+        sandwich, pooled, smoothing = (
+            np.maximum(np.einsum("ij,ij->i", rows @ covariance, rows), 0)
+            for covariance in (self.sandwich, self.pooled, self.smoothing)
+        )
+        noise = (df * sandwich + POOLED_DF * pooled) / (df + POOLED_DF)
+        variance = noise + smoothing
+        ratio = np.divide(variance, noise, out=np.ones(len(noise)), where=noise > 1e-6 * variance)
+        return rows, rows @ self.coefficients, np.sqrt(variance), (df + POOLED_DF) * ratio**2
+
+    def pointwise_level(self, grids: list[Array], derivative: bool, level: float) -> float:
+        """At which all points hold at once with that `level`, by the largest of normal draws."""
+        sizes, axes = np.linalg.eigh((self.sandwich + self.pooled) / 2 + self.smoothing)
+        loadings = self.points(grids, derivative)[0] @ (axes * np.sqrt(np.maximum(sizes, 0)))
+        loadings /= np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-150)
+        draws = Key(0).child("band").generator().standard_normal((DRAWS, len(sizes)))
+        largest = np.concatenate([abs(d @ loadings.T).max(axis=1) for d in np.split(draws, 8)])
+        if (1 - level) * DRAWS < 10:  # too far out for the draws: Bonferroni's bound
+            return 1 - (1 - level) / len(loadings)
+        return max(level, 2 * special.ndtr(np.quantile(largest, level)) - 1)
+
+
+def curve_table(
+    curve: Curve,
+    term: Term,
+    groups: Groups,
+    at: Array | None,
+    derivative: bool,
+    level: float,
+    simultaneous: bool,
+) -> pd.DataFrame:
+    """A group's curve spans its own rows, unless `at` says otherwise. Levels are positions."""
+    grids = [curve.basis.grid(term.values[rows > 0]) for rows in groups.indicators]
+    if simultaneous:
+        level = curve.pointwise_level(grids, derivative, level)
+    values = grids
+    if at is not None:
+        values = [at if term.can_curve else at[np.isin(at, grid)] for grid in grids]
+    _, estimate, se, df = curve.points(values, derivative)
+    margin = special.stdtrit(df, (1 + level) / 2) * se
+    return pd.DataFrame(
+        {
+            "value": np.concatenate(values),
+            "estimate": estimate,
+            "se": se,
+            "lower": estimate - margin,
+            "upper": estimate + margin,
+            "by": np.repeat(np.array(groups.labels, object), list(map(len, values))),
+        }
+    )

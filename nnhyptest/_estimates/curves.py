@@ -1,0 +1,139 @@
+"""A term's curve beside the null model of the others: a penalised spline, on the link scale."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import linalg, stats
+
+from .._additive.basis import Basis
+from .._additive.reml import AdditiveFit
+from .._base.arrays import Array
+from .._base.bases import hats, products
+from .._design import Term
+from .._null.noise.moments import TINY, Moments
+from .._null.study import Study
+from .bands import Curve
+from .curve_basis import CurveBasis
+from .groups import Groups
+from .partial import Partial, expected_values, fit_partial, own_basis
+
+KNOTS, FEWEST_KNOTS, ROWS_FOR_A_KNOT = 16, 4, 6
+# The curve is the roughest whose -2 log REML is near the best. REML's own choice is often a line
+# where the truth bends a little, and rounds off a kink; its band then misses the truth. "Near" is
+# from the first to the second, as the best one's lead over a line grows from 0 to the third.
+NEAR, CLEARLY_BENT = (0.8, 3.0), 6.0
+SMOOTHING = np.exp(np.linspace(-16, 8, 193))  # times the information on the smoothest column
+SMOOTHEST = 4  # columns, whose noise stands for that of all
+VARIANCE_KNOTS, VARIANCE_PRIOR = 6, 4.0  # of the noise's trend along x; rows that pull it to even
+
+
+def n_knots(study: Study, term: Term, n_curves: int) -> int:
+    asked = max(study.design.covariates[f].written.k or 0 for f in term.covariates)
+    room = study.design.n_rows // (ROWS_FOR_A_KNOT * n_curves)
+    return max(FEWEST_KNOTS, min(max(KNOTS, asked), room))
+
+
+def curve(study: Study, term: Term, by: Term | None) -> Curve:
+    design, groups = study.design, Groups.of(study.design, by)
+    within, terms = groups.indicators, (term, by) if by else (term,)
+    basis = CurveBasis.of(term, n_knots(study, term, len(within)))
+    rotation, penalty = basis.rotated(term.values)
+    groups.check_size(design, term, int((penalty == 0).sum()), len(penalty))
+
+    # Each group has its own curve, and all but the first a constant.
+    middle = basis(term.values).mean(axis=0)
+    shapes = (basis(term.values) - middle) @ rotation
+    blocks = np.repeat(np.arange(len(within)), len(penalty))
+    own = own_basis(products(within, shapes.T).T, np.tile(penalty, len(within)), blocks)
+    gaps = own_basis(within[1:].T)
+    if by and by.can_curve:  # it has an effect within its thirds too
+        of_by = CurveBasis.of(by, n_knots(study, by, 2))
+        turn, roughness = of_by.rotated(by.values)
+        gaps = gaps.plus(own_basis(of_by(by.values) @ turn, roughness, len(within)))
+
+    expected = expected_values(study, terms)
+    if term.can_curve:
+        expected = np.vstack([expected, np.hypot(1, expected)])
+    key = study.key.child("curve", *(each.position for each in terms))
+    partial = fit_partial(study, terms, own.plus(gaps), groups.apart(expected), key)
+    fit, moments, prior = rough_fit(partial, term, within)
+
+    # To each group's coefficients of `basis`, where a constant is the same for every spline.
+    constant = 1.0 * (np.arange(len(rotation)) < len(basis.knots))
+    heights = within @ gaps.matrix / within.sum(axis=1, keepdims=True)
+    to_curves = np.hstack(
+        [
+            np.zeros((len(within) * len(rotation), 1)),
+            np.kron(np.eye(len(within)), rotation - np.outer(constant, middle @ rotation)),
+            np.kron(heights, constant[:, None]),
+        ]
+    )
+    means = (within @ basis(term.values)).ravel() / design.n_rows
+    to_curves -= np.outer(np.tile(constant, len(within)), means @ to_curves)
+
+    to_errors = to_curves @ fit.inverse
+    influence, variances = to_errors @ fit.matrix.T, _variances(fit, moments, term, within)
+    pooled = moments.pooled(influence * np.sqrt(variances), fit.weights)
+    df = [
+        [moments.degrees_of_freedom(point @ part * np.sqrt(variances), fit.weights) for point in at]
+        for at in (basis(basis.places, derivative) for derivative in (False, True))
+        for part in np.split(influence, len(within))
+    ]
+    return Curve(
+        basis,
+        design.response.sign * to_curves @ fit.coefficients,
+        pooled if moments.are_known else moments.sandwich(influence),
+        pooled,
+        (to_errors * prior) @ to_errors.T,
+        np.full(np.shape(df), np.inf) if moments.are_known else np.array(df),
+        np.array([design.response.sign * fit.residuals, fit.weights], np.float32),
+    )
+
+
+def rough_fit(partial: Partial, term: Term, within: Array) -> tuple[AdditiveFit, Moments, Array]:
+    """The fit, its noise, and the variance of the penalty's pull on each coefficient."""
+    basis = partial.basis
+    fit = basis.fit(partial.response)
+    moments = partial.moments(fit)
+    variances = _variances(fit, moments, term, within)
+    penalty, dispersions = fit.penalty * (basis.penalty > 0), np.full(len(fit.penalty), 1.0)
+    dispersions *= moments.dispersion
+    for block in np.unique(basis.block[basis.penalty > 0]):
+        own = (basis.block == block) & (basis.penalty > 0)
+        smoothing, dispersions[own] = _smoothing(basis, fit, own, moments, variances)
+        penalty[own] = smoothing * basis.penalty[own]
+    fit = replace(basis, penalty=penalty).fit_as_penalised(partial.response)
+    return fit, partial.moments(fit), fit.penalty * dispersions
+
+
+def _smoothing(
+    basis: Basis, fit: AdditiveFit, own: Array, moments: Moments, variances: Array
+) -> tuple[float, float]:
+    """For the `own` columns, given the rest; and the dispersion along them."""
+    columns, rest = fit.matrix[:, own] / np.sqrt(basis.penalty[own]), fit.matrix[:, ~own]
+    weighted = rest.T * fit.weights
+    gram = weighted @ rest + np.diag(fit.penalty[~own])
+    left = columns - rest @ linalg.lstsq(gram, weighted @ columns)[0]
+    sizes, axes = np.linalg.eigh((left.T * fit.weights) @ columns)
+    sizes, directions = np.maximum(sizes, 1e-12 * sizes[-1]) + TINY**0.25, (left @ axes).T
+    scores = directions @ (fit.weights * (fit.residuals + fit.matrix @ fit.coefficients))
+    smoothest = directions[-SMOOTHEST:]
+    noise = np.diag(moments.pooled(smoothest * np.sqrt(variances), fit.weights))
+    dispersion = max(float(np.mean(noise / (smoothest**2 @ fit.weights + TINY))), TINY**0.25)
+    candidates = SMOOTHING[:, None] * sizes[-1]
+    criterion = np.log1p(sizes / candidates) - scores**2 / (sizes + candidates) / dispersion
+    criterion = criterion.sum(axis=1)
+    near = np.interp(criterion[-1] - criterion.min(), (0, CLEARLY_BENT), NEAR)
+    return candidates[np.argmax(criterion <= criterion.min() + near), 0], dispersion
+
+
+def _variances(fit: AdditiveFit, moments: Moments, term: Term, within: Array) -> Array:
+    """Each row's, as a multiple of the pooled one: a trend along the term, in each group."""
+    if moments.are_known or not moments.dispersion:
+        return np.ones(len(fit.eta))
+    x = term.standardised
+    places = (stats.rankdata(x) / len(x) + (x - x.min()) / np.ptp(x)) / 2
+    trends = products(within, hats(places, VARIANCE_KNOTS).T)
+    prior = VARIANCE_PRIOR * fit.weights.mean()
+    squares = trends @ moments.residuals**2 / moments.dispersion
+    return (squares + prior) / (trends @ fit.weights + prior) @ trends

@@ -1,0 +1,63 @@
+"""The share that some terms explain of the deviance that the other terms leave."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from .._base.arrays import Array
+from .._design import Term
+from .._null.null_model import NullFit
+from .._null.study import Study
+from .partial import own_basis
+
+# Two fits of one mean differ by chance, by about this many rows' deviance. Near a share of 0 that
+# is all of the error, and the rows' own differences do not show it.
+CHANCE = 4.0
+
+
+def share(study: Study, terms: tuple[Term, ...]) -> Array:
+    """Four numbers: the log of the deviances' ratio out of fold, the same with the cost of fitting
+    taken off, their standard error, and its degrees of freedom."""
+    units, response, rows = study.units, study.response, study.design.n_rows
+    fits = _with_all(study), _without(study, terms)
+    held_out, in_sample = (
+        np.array([response.unit_deviances(getattr(fit, kind)) for fit in fits])
+        for kind in ("held_out", "fitted")
+    )
+    # In sample a fit gains as much by chance as it loses out of fold.
+    both = np.maximum([held_out, (held_out + in_sample) / 2], 1e-150)
+    sums = both.sum(axis=2)
+    influence = units.totals(both[0, 0] / sums[0, 0] - both[0, 1] / sums[0, 1])
+    se = np.sqrt(influence @ influence + CHANCE**2 / (rows * units.count))
+    return np.array([*np.log(sums[:, 0] / sums[:, 1]), se, units.count - 1])
+
+
+def _with_all(study: Study) -> NullFit:
+    if (key := study.key.child("importance")) not in study.shared:
+        null = replace(study.null((), "not at all"), effects=study.all_effects)
+        study.shared[key] = study.fit_null(null, study.response, key)
+    return study.shared[key]
+
+
+def _without(study: Study, terms: tuple[Term, ...]) -> NullFit:
+    """The others' fit of the terms is a column, or they would get credit for standing in for it."""
+    null = study.null(terms, "not at all")
+    kept = {term.position for term in study.design.terms} - {term.position for term in terms}
+    null = replace(null, effects=[e for e in study.all_effects if e.terms <= kept])
+    more = own_basis(study.given_others(terms).fitted.T, 1.0) if kept else None
+    return study.fit_null(null, study.response, study.key.child("importance"), more=more)
+
+
+def importance_table(shares: dict[str, Array], level: float) -> pd.DataFrame:
+    """The interval spans those about both estimates."""
+    held_out, corrected, se, df = np.array(list(shares.values())).T
+    margin = special.stdtrit(df, (1 + level) / 2) * se
+    logs = {
+        "share": held_out,
+        "lower": np.maximum(held_out, corrected) + margin,
+        "upper": np.minimum(np.minimum(held_out, corrected), 0) - margin,
+    }
+    columns = {name: 0.0 - np.expm1(np.minimum(log, 0)) for name, log in logs.items()}
+    return pd.DataFrame({"term": list(shares), **columns})

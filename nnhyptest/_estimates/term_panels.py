@@ -1,0 +1,97 @@
+"""All that a term's panel shows, ready to be drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .._base.arrays import Array
+from .._design import Term
+from .analysis import Analysis
+from .bands import Curve, curve_table
+from .effects import effect_table
+from .groups import Groups
+from .network_curves import network_curve
+
+LEVEL = 0.95
+MOST_BINS, ROWS_IN_A_BIN = 20, 25
+
+
+@dataclass(frozen=True)
+class Points:
+    label: str
+    x: Array
+    y: Array
+    groups: Array
+    are_rows: bool = True
+
+
+@dataclass(frozen=True)
+class TermPanel:
+    term: Term
+    groups: Groups
+    table: pd.DataFrame  # as `Fit.curve` has it, but with levels as positions
+    points: Points | None
+    lines: dict[str, Array]  # of other models, each (2, points); with none, it was not fitted
+
+
+def effect_panel(
+    analysis: Analysis, term: Term, by: Term | None, residuals: bool | None
+) -> TermPanel:
+    groups, is_linear = Groups.of(analysis.design, by), analysis.design.family.is_least_squares
+    curve = analysis.curves([term.position], by)[term.position]
+    points, lines = None, {}
+    if residuals or (residuals is None and is_linear and not by):
+        points = _partial_residuals(curve, term, groups, is_linear)
+    if not by:
+        lines["GAM"] = gam = analysis.gam_curves[term.position].copy()
+        gam[1] -= np.interp(term.values, *gam).mean() if gam.size else 0
+        if _has_own_network(analysis):
+            x, first = np.unique(term.values, return_index=True)
+            lines["Your network"] = np.array([x, network_curve(analysis, term)[1][first]])
+    table = curve_table(curve, term, groups, None, False, LEVEL, True)
+    return TermPanel(term, groups, table, points, lines)
+
+
+def derivative_panel(
+    analysis: Analysis, term: Term, by: Term | None, residuals: bool | None
+) -> TermPanel:
+    """A term with nothing between its values has their contrasts with the first."""
+    groups, points = Groups.of(analysis.design, by), None
+    if term.can_curve:
+        curve = analysis.curves([term.position], by)[term.position]
+        table = curve_table(curve, term, groups, None, True, LEVEL, True)
+    else:
+        found, values = analysis.effects([term.position], by), np.unique(term.values)
+        table = effect_table(analysis.design, found, LEVEL, True, False)
+        table[["estimate", "lower", "upper"]] *= values[1] - values[0]
+        table = table.assign(value=np.repeat(values[1:], len(groups.labels))).dropna()
+    if residuals or (residuals is None and _has_own_network(analysis)):
+        d = network_curve(analysis, term)[0]
+        points = Points("The network's, by row", term.values, d, groups.of_rows)
+    return TermPanel(term, groups, table, points, {})
+
+
+def _has_own_network(analysis: Analysis) -> bool:
+    """A user's torch module is not saved."""
+    return analysis.network is not None and analysis.fitted_network.network is not None
+
+
+def _partial_residuals(curve: Curve, term: Term, groups: Groups, is_linear: bool) -> Points:
+    """Of events or counts, single ones lie far off the curve, so they are averaged in bins."""
+    own = curve.coefficients.reshape(len(groups.labels), -1)[groups.of_rows]
+    residuals, weights = curve.working
+    y = (curve.basis(term.values) * own).sum(axis=1) + residuals
+    if is_linear:
+        return Points("Partial residuals", term.values, y, groups.of_rows)
+    count = int(np.clip(len(y) // (ROWS_IN_A_BIN * len(groups.labels)), 3, MOST_BINS))
+    bins = np.unique(term.values, return_inverse=True)[1]
+    if term.can_curve and term.n_distinct > count:
+        bins = (count * (stats.rankdata(term.values) - 0.5) / len(y)).astype(int)
+    cells = np.unique(bins * len(groups.labels) + groups.of_rows, return_inverse=True)[1]
+    x, y, group = (
+        np.bincount(cells, weights * values) / np.bincount(cells, weights)
+        for values in (term.values, y, groups.of_rows)
+    )
+    return Points("Partial residuals, in bins", x, y, group.round(), are_rows=False)

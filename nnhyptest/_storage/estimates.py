@@ -1,0 +1,78 @@
+"""Effects, curves and shares as plain data; and the splines from which further ones can be had."""
+
+from typing import Any
+
+import numpy as np
+
+from .._additive.curvatures import Kept
+from .._estimates.analysis import Analysis
+from .._estimates.bands import Curve
+from .._estimates.curve_basis import CurveBasis
+from .._estimates.effects import Effect
+
+
+def describe_estimates(analysis: Analysis) -> dict[str, Any]:
+    """All that have been worked out."""
+    return {
+        "effects": [
+            {"term": term, "by": by, "rows": [_describe_effect(effect) for effect in own]}
+            for (term, by), own in analysis.known_effects.items()
+        ],
+        "curves": [
+            {"term": term, "by": by, **_describe_curve(curve)}
+            for (term, by), curve in analysis.known_curves.items()
+        ],
+        "shares": [
+            {"terms": key, "values": values} for key, values in analysis.known_shares.items()
+        ],
+        "splines": [
+            {"variable": at, "k": k, "bs": bs, "rows": rows, "matrix": matrix, "penalty": penalty}
+            for (at, k, bs), (rows, matrix, penalty) in analysis.splines.items()
+        ],
+    }
+
+
+def restore_estimates(stored: dict[str, Any], analysis: Analysis) -> None:
+    for own in stored["effects"]:
+        analysis.known_effects[own["term"], own["by"]] = list(map(_restore_effect, own["rows"]))
+    for own in stored["curves"]:
+        analysis.known_curves[own["term"], own["by"]] = _restore_curve(own)
+    for own in stored["shares"]:
+        analysis.known_shares[tuple(own["terms"])] = own["values"]
+    for own in stored["splines"]:
+        kept = Kept(own["rows"], own["matrix"], own["penalty"])
+        analysis.splines[own["variable"], own["k"], own["bs"]] = kept
+
+
+def _describe_effect(effect: Effect) -> dict[str, Any]:
+    numbers = np.array([effect.estimate, effect.se, effect.left, *effect.limits.ravel()])
+    return {"contrast": effect.contrast, "group": effect.group, "numbers": numbers}
+
+
+def _restore_effect(stored: dict[str, Any]) -> Effect:
+    (estimate, se, left), limits = stored["numbers"][:3].tolist(), stored["numbers"][3:]
+    return Effect(stored["contrast"], stored["group"], estimate, se, limits.reshape(2, -1), left)
+
+
+def _describe_curve(curve: Curve) -> dict[str, Any]:
+    basis = curve.basis
+    return {
+        "knots": basis.knots,
+        "centre": basis.centre,
+        "width": basis.width,
+        "is_drawn_in": basis.is_drawn_in,
+        "is_smooth": basis.is_smooth,
+        "coefficients": curve.coefficients,
+        "covariances": np.array([curve.sandwich, curve.pooled, curve.smoothing]),
+        "df": curve.df,
+        "working": curve.working,
+    }
+
+
+def _restore_curve(stored: dict[str, Any]) -> Curve:
+    basis = CurveBasis(
+        *(stored[k] for k in ("knots", "centre", "width", "is_drawn_in", "is_smooth"))
+    )
+    sandwich, pooled, smoothing = stored["covariances"]
+    coefficients, df, working = stored["coefficients"], stored["df"], stored["working"]
+    return Curve(basis, coefficients, sandwich, pooled, smoothing, df, working)

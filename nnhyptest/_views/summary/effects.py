@@ -1,0 +1,127 @@
+"""The summary's table of effects, and why an interval may differ from a verdict."""
+
+import numpy as np
+import pandas as pd
+
+from ..._base.text import listed, shortened
+from ..._design import Design, Term
+from ..._estimates.analysis import Analysis
+from ..._estimates.effects import effect_table
+from . import numbers
+from .tables import Column, Table
+
+LITTLE_LEFT = 0.05  # of a term's variance, by the other terms
+FAR_APART = 6  # times alpha: a p-value that the test's other directions alone do not explain
+
+
+def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Table:
+    design, ratio = analysis.design, analysis.design.family.ratio_name
+    table = effect_table(design, analysis.effects(positions), 1 - alpha, False, bool(ratio))
+    rows = table[["estimate", "lower", "upper"]].to_numpy()
+    estimates, lower, upper = map(list, zip(*(numbers.interval(*row) for row in rows), strict=True))
+    columns = [
+        Column("Contrast", [shortened(text, 40) for text in table["contrast"]], is_text=True),
+        Column(ratio.capitalize() or "Estimate", estimates),
+        Column(f"{50 * alpha:g} %", lower),
+        Column(f"{100 - 50 * alpha:g} %", upper),
+    ]
+    if not ratio:
+        columns.insert(2, Column("Std. Error", [numbers.number(se) or "NA" for se in table["se"]]))
+    response = design.response
+    about = f"the odds that {response.event}" if ratio and response.event else response.name
+    title = f"Effects on {about}, each given the other terms"
+    return Table(title, table["term"].tolist(), columns)
+
+
+def importance_table(table: pd.DataFrame) -> Table:
+    """Of `Fit.importance` at 0.95."""
+    headings = {"share": "Share", "lower": "2.5 %", "upper": "97.5 %"}
+    columns = [Column(text, [f"{v:.3f}" for v in table[name]]) for name, text in headings.items()]
+    title = "Each term's share of what the other terms leave unexplained, out of fold"
+    return Table(title, table["term"].tolist(), columns)
+
+
+def one_story(analysis: Analysis, pvalues: dict[int, pd.Series], alpha: float) -> list[str]:
+    """Notes on the terms at these positions. Each has its p-values by hypothesis."""
+    design, terms_of = analysis.design, dict[str, list[str]]()
+    for position, own in analysis.effects(pvalues).items():
+        table = effect_table(design, {position: own}, 1 - alpha, False, False)
+        term, left = design.terms[position], min(effect.left for effect in own)
+        reasons = [_about_data(table, left), _about_verdict(term, table, pvalues[position], alpha)]
+        for reason in filter(None, reasons):
+            terms_of.setdefault(reason, []).append(term.name)
+    nothing = 1 if design.family.ratio_name else 0
+    return [reason.format(listed(names, 8), nothing=nothing) for reason, names in terms_of.items()]
+
+
+def _about_data(table: pd.DataFrame, left: float) -> str:
+    if table["estimate"].isna().any():
+        return "The other terms determine {}, so there is nothing to estimate its effect from."
+    if np.isinf(table[["lower", "upper"]]).any(axis=None):
+        return (
+            "The data sets no bound on one side of an effect of {}, as where a level has no "
+            "events. Report the other limit, and not the estimate."
+        )
+    if left < LITTLE_LEFT:
+        return (
+            f"The other terms leave under {LITTLE_LEFT:.0%} of the variance of {{}}. Its effect "
+            "and its tests rest on that little, and on how the other terms are fitted."
+        )
+    return ""
+
+
+def _about_verdict(term: Term, table: pd.DataFrame, pvalues: pd.Series, alpha: float) -> str:
+    found = set(pvalues.index[pvalues <= alpha])
+    if table["estimate"].isna().all():
+        return ""
+    if not ((table["lower"] > 0) | (table["upper"] < 0)).any():
+        return _why_no_average(term, found) if found else ""
+    if "association" in pvalues and "association" not in found:
+        if pvalues["association"] > FAR_APART * alpha and len(table) == 1:
+            return (
+                "The test of association finds nothing for {}, though the interval excludes "
+                "{nothing}. Fitted without the term, the other terms can stand in for it; and the "
+                "test may weight the rows by precision. Take the effect as not established."
+            )
+        return (
+            "For {}, an interval excludes {nothing} though the test of association does not "
+            "reject. The interval is of one contrast alone, while the test also pays for looking "
+            "at curves, interactions and any other levels. The evidence is borderline."
+        )
+    if "nonlinearity" in found:
+        return "The effect per unit of {} is an average over a slope that changes: see curve()."
+    return ""
+
+
+def _why_no_average(term: Term, found: set[str]) -> str:
+    start = "For {}, a test rejects though the interval holds {nothing}. "
+    if "nonlinearity" in found:
+        return start + "The slope changes, and its rises and falls can cancel: see curve()."
+    if "interaction" in found:
+        return start + "The effect depends on another term, and can cancel: see effects(by=...)."
+    if len(term.levels) > 2:
+        return start + "It compares all levels, and the intervals each with the first: see curve()."
+    return (
+        start + "The interval is of the average alone. The test also sees curves and "
+        "interactions, and may give precise rows more weight."
+    )
+
+
+def slope_legend(design: Design, terms: list[Term]) -> list[str]:
+    """What each slope is a difference in, and between what."""
+    sentences, response, family = [], design.response, design.family
+    ratio = f", not a log {family.ratio_name}" if family.ratio_name else ""
+    if terms and response.event:
+        sentences.append(
+            f"A slope is a difference in the probability that {response.event}{ratio}."
+        )
+    elif terms and ratio:
+        offsets = " at the rows' own offsets" if response.offset.any() else ""
+        sentences.append(
+            f"A slope is a difference in the {family.mean_name} of {response.name}{offsets}{ratio}."
+        )
+    return sentences + [
+        f"The slope of {term.name} is for {term.levels[1]} against {term.levels[0]}."
+        for term in terms
+        if term.levels
+    ]
