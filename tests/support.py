@@ -60,6 +60,8 @@ def views(result):
     frames = {"table": result.table, "slopes": fit.slopes(), "compare": fit.compare()}
     frames |= {"predict": fit.predict(), "derivatives": fit.derivatives()}
     frames |= {"effects": fit.effects(0.9), "importance": fit.importance()}
+    if len(names := frames["slopes"].term) > 1:  # this is not saved, but worked out anew
+        frames["by"] = fit.effects(terms=names[0], by=names[1]).round(5)
     frames["curve"] = fit.curve(frames["slopes"].term[0])
     return {
         "summary": str(result.summary()),

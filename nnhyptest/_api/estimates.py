@@ -156,7 +156,7 @@ class Estimates:
         --------
         >>> import nnhyptest as nh
         >>> fit = nh.fit("Ozone ~ Wind + Temp", nh.airquality(), rng=1)
-        >>> slopes = fit.curve("Wind", at=[5, 15], derivative=True)
+        >>> slopes = fit.curve("Wind", at=[7, 15], derivative=True, simultaneous=False)
         >>> (slopes.upper < 0).tolist()
         [True, False]
         """

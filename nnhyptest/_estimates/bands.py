@@ -12,7 +12,7 @@ from .._design import Term
 from .curve_basis import CurveBasis
 from .groups import Groups
 
-POOLED_DF = 15  # that the pooled variance counts for, beside the sandwich's own
+POOLED_DF = 8  # that the pooled variance counts for, beside the sandwich's own
 DRAWS = 4_000
 
 

@@ -1,6 +1,6 @@
 """The functions of which a term's curve is made. They need no R, and can be taken at any value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,10 @@ from .._design import Term
 from .._design.terms import moments
 from .._null.soft_clip import CENTRAL_90, LINEAR_WITHIN
 
-FAR = 8  # robust deviations; with a value farther out, the spline is in a drawn-in axis
+# The axis is drawn in if a value is more than the first of robust deviations out, or one tail is
+# the second times as long as the other. A curve bends most where the rows are.
+FAR, LOPSIDED = 8, 2.0
+FEWEST_DRAWN_IN = 5  # distinct values, with no more of which x adds nothing to the splines
 POINTS = 100
 
 
@@ -33,15 +36,12 @@ class CurveBasis:
     def of(cls, term: Term, n_knots: int) -> "CurveBasis":
         if not term.can_curve:
             return cls(np.unique(term.values).astype(float), 0.0, 1.0, False, False)
-        low, centre, high = np.quantile(term.values, [0.05, 0.5, 0.95])
-        spread = (high - low) / CENTRAL_90 or moments(term.values)[1]
-        is_far = bool(abs(term.values - centre).max() > FAR * spread)
-        axis = cls(np.empty(0), centre, LINEAR_WITHIN * spread, is_far, True).axis(term.values)
-        distinct = np.unique(axis.round(9))
+        basis = cls(np.empty(0), *_axis(term), True)
+        distinct = np.unique(basis.axis(term.values).round(9))
         if len(distinct) > n_knots:  # halfway between even ranks and even values
             places = np.linspace(0, 1, len(distinct)) + (distinct - distinct[0]) / np.ptp(distinct)
             distinct = np.interp(np.linspace(0, 2, n_knots), places, distinct)
-        return cls(distinct, centre, LINEAR_WITHIN * spread, is_far, True)
+        return replace(basis, knots=distinct)
 
     def axis(self, values: Array) -> Array:
         scaled = (values - self.centre) / self.width
@@ -108,3 +108,15 @@ class CurveBasis:
         kept = sizes > 1e-6 * sizes[0]
         rotation = np.hstack([lines, curves @ axes[kept].T / sizes[kept]]) * np.sqrt(len(values))
         return rotation, np.append(np.zeros(lines.shape[1]), (sizes[0] / sizes[kept]) ** 2)
+
+
+def _axis(term: Term) -> tuple[float, float, bool]:
+    """Its centre and width, and whether it is drawn in. A skewed term's is like a logarithm."""
+    low, median, high = np.quantile(term.values, [0.05, 0.5, 0.95])
+    spread = (high - low) / CENTRAL_90 or moments(term.values)[1]
+    short, long = sorted((low, high), key=lambda end: abs(end - median))
+    if abs(long - median) > LOPSIDED * abs(short - median) and term.n_distinct > FEWEST_DRAWN_IN:
+        edge = short - (median - short) / 2
+        return edge, max(abs(median - short) / 2, spread / 10), True
+    is_far = abs(term.values - median).max() > FAR * spread and term.n_distinct > FEWEST_DRAWN_IN
+    return median, LINEAR_WITHIN * spread, bool(is_far)

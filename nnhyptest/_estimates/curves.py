@@ -11,6 +11,8 @@ from .._base.arrays import Array
 from .._base.bases import hats, products
 from .._design import Term
 from .._null.noise.moments import TINY, Moments
+from .._null.null_model import most_relevant
+from .._null.precision import relative_variances
 from .._null.study import Study
 from .bands import Curve
 from .curve_basis import CurveBasis
@@ -21,7 +23,7 @@ KNOTS, FEWEST_KNOTS, ROWS_FOR_A_KNOT = 16, 4, 6
 # The curve is the roughest whose -2 log REML is near the best. REML's own choice is often a line
 # where the truth bends a little, and rounds off a kink; its band then misses the truth. "Near" is
 # from the first to the second, as the best one's lead over a line grows from 0 to the third.
-NEAR, CLEARLY_BENT = (0.8, 3.0), 6.0
+NEAR, CLEARLY_BENT = (1.5, 3.0), 6.0
 SMOOTHING = np.exp(np.linspace(-16, 8, 193))  # times the information on the smoothest column
 SMOOTHEST = 4  # columns, whose noise stands for that of all
 VARIANCE_KNOTS, VARIANCE_PRIOR = 6, 4.0  # of the noise's trend along x; rows that pull it to even
@@ -72,7 +74,10 @@ def curve(study: Study, term: Term, by: Term | None) -> Curve:
     to_curves -= np.outer(np.tile(constant, len(within)), means @ to_curves)
 
     to_errors = to_curves @ fit.inverse
-    influence, variances = to_errors @ fit.matrix.T, _variances(fit, moments, term, within)
+    influence, variances = (
+        to_errors @ fit.matrix.T,
+        _variances(partial.study, fit, moments, term, within),
+    )
     pooled = moments.pooled(influence * np.sqrt(variances), fit.weights)
     df = [
         [moments.degrees_of_freedom(point @ part * np.sqrt(variances), fit.weights) for point in at]
@@ -95,7 +100,7 @@ def rough_fit(partial: Partial, term: Term, within: Array) -> tuple[AdditiveFit,
     basis = partial.basis
     fit = basis.fit(partial.response)
     moments = partial.moments(fit)
-    variances = _variances(fit, moments, term, within)
+    variances = _variances(partial.study, fit, moments, term, within)
     penalty, dispersions = fit.penalty * (basis.penalty > 0), np.full(len(fit.penalty), 1.0)
     dispersions *= moments.dispersion
     for block in np.unique(basis.block[basis.penalty > 0]):
@@ -127,13 +132,18 @@ def _smoothing(
     return candidates[np.argmax(criterion <= criterion.min() + near), 0], dispersion
 
 
-def _variances(fit: AdditiveFit, moments: Moments, term: Term, within: Array) -> Array:
-    """Each row's, as a multiple of the pooled one: a trend along the term, in each group."""
+def _variances(
+    study: Study, fit: AdditiveFit, moments: Moments, term: Term, within: Array
+) -> Array:
+    """Each row's, as a multiple of the pooled one: a smooth trend in all inputs, times a finer one
+    along the term in each group."""
     if moments.are_known or not moments.dispersion:
         return np.ones(len(fit.eta))
+    inputs = study.clipped[:, most_relevant(study.clipped, fit.eta, moments.residuals)]
+    smooth = relative_variances(inputs.astype(float), moments.residuals, fit.weights)
+    squares = moments.residuals**2 / smooth / moments.dispersion
     x = term.standardised
     places = (stats.rankdata(x) / len(x) + (x - x.min()) / np.ptp(x)) / 2
     trends = products(within, hats(places, VARIANCE_KNOTS).T)
-    prior = VARIANCE_PRIOR * fit.weights.mean()
-    squares = trends @ moments.residuals**2 / moments.dispersion
-    return (squares + prior) / (trends @ fit.weights + prior) @ trends
+    sums = trends @ squares + VARIANCE_PRIOR * squares.mean()
+    return smooth * (sums / (trends @ fit.weights + VARIANCE_PRIOR * fit.weights.mean()) @ trends)

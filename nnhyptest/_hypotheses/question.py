@@ -1,6 +1,7 @@
 """What is to be tested."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,11 +98,12 @@ def label_of(terms: Iterable[Term]) -> str:
 
 def term_or_pairs(design: Design, name: object) -> list[tuple[Term, ...]]:
     """A term; or else the pairs of ``"a:b"``, ``"a:."`` or ``".:."``, in the formula's order."""
-    try:
+    if not isinstance(name, str) or ":" not in name:
         return [(find_term(design, name),)]
-    except ArgumentError:
-        if not isinstance(name, str) or ":" not in name:
-            raise
+    with suppress(ArgumentError):
+        term = find_term(design, name)
+        if any(":" in design.covariates[f].name for f in term.covariates):  # unlike a in "a:a"
+            return [(term,)]
     readings, refusals = [], []
     for at in (at for at, letter in enumerate(name) if letter == ":"):
         try:

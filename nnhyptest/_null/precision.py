@@ -26,11 +26,7 @@ def precisions(predictors: Array, scores: Array, weights: Array, units: Units) -
     if not predictors.size or not sizes.any():
         return None
     sizes /= sizes.mean()
-    curves = np.hypot(1, predictors)
-    curves = curves[:, curves.std(axis=0) > 0.1]
-    curves = (curves - curves.mean(axis=0)) / curves.std(axis=0)
-    matrix = np.column_stack([np.ones(len(sizes)), predictors, curves])
-    penalty = np.repeat([0, 1, CURVES_RIDGE], [1, predictors.shape[1], curves.shape[1]])
+    matrix, penalty = _with_curves(predictors)
     gram = matrix.T @ matrix
 
     def variance(precision: Array) -> float:
@@ -44,6 +40,22 @@ def precisions(predictors: Array, scores: Array, weights: Array, units: Units) -
     if not is_clear or variance(best) > WORTHWHILE * variance(np.ones(len(sizes))):
         return None
     return best / np.average(best, weights=weights)
+
+
+def relative_variances(predictors: Array, scores: Array, weights: Array) -> Array:
+    """The same trend in sample, however faint, and by any `predictors`."""
+    sizes = abs(scores) / np.sqrt(weights)
+    matrix, penalty = _with_curves(predictors)
+    penalty = RIDGES[0] * len(sizes) * penalty
+    return np.exp(2 * _log_sizes(matrix, matrix.T @ matrix, penalty, sizes / sizes.mean()).eta)
+
+
+def _with_curves(predictors: Array) -> tuple[Array, Array]:
+    curves = np.hypot(1, predictors)
+    curves = curves[:, curves.std(axis=0) > 0.1]
+    curves = (curves - curves.mean(axis=0)) / curves.std(axis=0)
+    matrix = np.column_stack([np.ones(len(predictors)), predictors, curves])
+    return matrix, np.repeat([0, 1, CURVES_RIDGE], [1, predictors.shape[1], curves.shape[1]])
 
 
 def _log_sizes(matrix: Array, gram: Array, penalty: Array, sizes: Array) -> AdditiveFit:

@@ -12,6 +12,7 @@ from support import quick, small
 import nnhyptest as nh
 from nnhyptest._cli import main
 from nnhyptest._cli.spelling import FLAGS, with_flags
+from nnhyptest._cli.tables import formatted
 
 
 @pytest.fixture
@@ -36,6 +37,34 @@ def test_the_flags_give_the_table_of_the_same_call_in_python(run):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(as_csv.stdout)), result.table)
     assert json.loads(as_json.stdout) == result.table.to_dict("records")
     assert "The event is" in as_csv.stderr and "seed 4" in as_csv.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "call"),
+    [
+        (
+            "effects --by g --level 0.9 --exponentiate",
+            lambda f: f.effects(0.9, by="g", exponentiate=True),
+        ),
+        ("curve --term a --by g", lambda f: f.curve("a", by="g")),
+        ("slopes --level 0.8", lambda f: f.slopes(0.8)),
+        ("importance --term b --save kept --resamples 19", lambda f: f.importance(terms="b")),
+    ],
+)
+def test_a_table_is_that_of_the_same_call_in_python(run, flags, call):
+    command = ["test", "data.csv", "I(y > 0) ~ a + b + g", "--family=binomial", "--seed=4"]
+    done = run(*command, "--format=csv", "--table", *flags.split())
+    table = call(nh.fit(command[2], pd.read_csv("data.csv"), family="binomial", rng=4))
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout))[table.columns], table)
+
+
+def test_a_flag_without_its_table_is_refused(run):
+    done = run("test", "data.csv", "y ~ a", "--exponentiate")
+    assert done.exit_code == 2 and "goes with --table effects" in done.stderr
+
+
+def test_an_open_limit_is_valid_json():
+    assert formatted(pd.DataFrame({"lower": [-float("inf")]}), "json").split()[3] == "null"
 
 
 def test_warnings_go_to_standard_error(run):
