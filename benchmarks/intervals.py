@@ -21,7 +21,7 @@ RIGHT_FOR_MGCV = list(CURVES)
 CURVES |= {
     f"a plateau, {name}": replace(truth, shape=SHAPES["a plateau"])
     for name, truth in SETTINGS.items()
-    if name not in ("correlated inputs", "binary")
+    if name not in ("correlated inputs", "binary", "binary, in 50 clusters")
 }
 CURVES["a line, rare events"] = replace(BINARY, rest=lambda x: 0.5 * x[0] - 3.2)
 SHARES = {
@@ -32,8 +32,8 @@ SHARES = {
 SHARES |= {
     "a faint line, correlated inputs": replace(SETTINGS["correlated inputs"], shape=line(0.15)),
     "a steep line, correlated inputs": replace(SETTINGS["correlated inputs"], shape=line(1.5)),
-    "a square, noise that grows with |x1|": replace(
-        SETTINGS["noise that grows with |x1|"], shape=_SQUARE
+    "a square, noise that grows with abs(x1)": replace(
+        SETTINGS["noise that grows with abs(x1)"], shape=_SQUARE
     ),
     "rare exposure and event": SPARSE["rare exposure and event, log odds ratio 1.5"],
 }

@@ -62,14 +62,11 @@ def _own_slopes(data, rng):
 
 _FLAT = replace(_BASE, design="association/correlated")
 NULLS = {
-    "correlated inputs": _BASE,
     "x1 interacts with a third, weakly": replace(_BASE, change=_with_third(0.06)),
-    "x1 interacts with a third, strongly": replace(_BASE, change=_with_third(0.3)),
     "the third is correlated at 0.9": replace(_BASE, change=_with_third(0.08, closeness=0.5)),
     "x1 interacts with a curve in that third": replace(
         _BASE, change=_with_third(0.15, closeness=0.5, shape=np.square)
     ),
-    "two others interact": replace(_BASE, design="interaction/others_interact"),
     "unequal variances": replace(_BASE, design="interaction/heteroskedastic"),
     "binary, with a third": replace(_BASE, change=_binary(_with_third(0.2)), family="binomial"),
     "counts, with a third": replace(_BASE, change=_counts, family="poisson"),

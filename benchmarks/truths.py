@@ -116,7 +116,7 @@ SETTINGS = {
     "x1 and y share a product": Truth(
         rest=lambda x: _curved(x) + x[0] * x[1], first=lambda x, z: 0.7 * x[0] * x[1] + z
     ),
-    "noise that grows with |x1|": Truth(
+    "noise that grows with abs(x1)": Truth(
         noise=lambda eta, z, x1, x, rng: eta + z * (0.3 + 0.8 * abs(x1))
     ),
     "x1 and y share their spread": Truth(

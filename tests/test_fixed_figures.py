@@ -86,6 +86,8 @@ TOLERANCES = {
     "slope": (0.02, 0.002),
     "se": (0.02, 0),
     "compared": (0.01, 1e-6),
+    "effect": (0.03, 0.005),
+    "band": (0.05, 0.01),
 }
 
 
@@ -95,6 +97,7 @@ def figures(name):
     table = fit.test(**{"hypotheses": ALL, "n_resamples": 63, "n_jobs": 1} | testing).table
     slopes = fit.slopes()
     columns = table.statistic, table.pvalue, slopes.slope, slopes.se, fit.compare().pvalue
+    columns += fit.effects(terms=slopes.term[0]).upper, fit.curve(slopes.term[0]).upper[::33]
     return {key: column.dropna().tolist() for key, column in zip(TOLERANCES, columns, strict=True)}
 
 

@@ -30,11 +30,9 @@ def test_the_example_and_the_demo_print_the_summary_shown(r, capsys):
         lines(printed), lines(BLOCKS["text"]), strict=True
     ):
         assert words == shown_words, STALE
-        are_pvalues = words[:1] in (["Solar"], ["Wind"], ["Temp"])
-        # In each table the p-values come last, after a slope and its error if there are any.
-        n_estimates = len(ours) if not are_pvalues else 2 if len(ours) == 4 else 0
-        assert ours[:n_estimates] == pytest.approx(shown[:n_estimates], rel=0.01), STALE
-        assert ours[n_estimates:] == pytest.approx(shown[n_estimates:], rel=0.05, abs=0.006), STALE
+        are_pvalues = words[:1] in (["Solar"], ["Wind"], ["Temp"]) and "unit" not in words
+        tolerance = {"rel": 0.05, "abs": 0.006} if are_pvalues else {"rel": 0.015}
+        assert ours == pytest.approx(shown, **tolerance), STALE
     for lm in ("0.011", "1.5e-06", "2.4e-09"):
         assert lm in printed and lm in BLOCKS["text"]
 

@@ -2,16 +2,18 @@
 
 import math
 import numbers
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._base.arrays import Array
 from .._base.errors import ArgumentError, warn
 from .._base.limits import check_panels
 from .._base.text import listed
 from .._design import Design, Term
-from .._design.columns import label
+from .._design.columns import as_dates, label
 from .._hypotheses.question import as_list, find_term, term_or_pairs
 
 NEAR_THE_ROWS = 0.02  # of their range
@@ -44,7 +46,7 @@ def pairs_named(design: Design, terms: Any) -> list[tuple[Term, ...]]:
 
 def points_of(term: Term, at: Any) -> Array:
     """`at` as values of the term, or positions of its levels."""
-    given = as_list(at.tolist() if hasattr(at, "tolist") else at, "at")
+    given = as_list(at.tolist() if isinstance(at, np.ndarray) and not at.ndim else at, "at")
     if term.levels:
         labels = [label(value) for value in given]
         if unknown := [each for each in labels if each not in term.levels]:
@@ -52,10 +54,13 @@ def points_of(term: Term, at: Any) -> Array:
                 f"{term.name!r} has no level {listed(unknown)}. It has {listed(term.levels, 8)}."
             )
         return np.array([term.levels.index(each) for each in labels])
+    if term.kind == "date":
+        given = _days(term, given)
     if not all(isinstance(value, numbers.Real) and math.isfinite(value) for value in given):
         raise ArgumentError(f"at must hold finite numbers, since {term.name!r} is a number.")
     points, low, high = np.array(given, float), term.values.min(), term.values.max()
-    span = f"{label(low)} {'to' if term.can_curve else 'and'} {label(high)}"
+    ends = as_dates(np.array([low, high])).astype(str) if term.kind == "date" else (low, high)
+    span = (" to " if term.can_curve else " and ").join(map(label, ends))
     if not term.can_curve and not np.isin(points, [low, high]).all():
         raise ArgumentError(f"{term.name!r} has only the values {span}, so at can hold no other.")
     if max(low - points.min(), points.max() - high) > NEAR_THE_ROWS * (high - low):
@@ -64,3 +69,12 @@ def points_of(term: Term, at: Any) -> Array:
             "straight, and its band means little."
         )
     return points
+
+
+def _days(term: Term, given: list[Any]) -> list[float]:
+    """A bare number could be a year or a count of days, and is refused."""
+    if not any(isinstance(value, numbers.Real) for value in given):
+        with suppress(TypeError, ValueError):
+            dates = pd.to_datetime(given, format="ISO8601", utc=True)
+            return list((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1))
+    raise ArgumentError(f"at must hold dates, such as '2020-12-31', since {term.name!r} is one.")

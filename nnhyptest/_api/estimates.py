@@ -9,7 +9,9 @@ import pandas as pd
 from .._additive.r_frames import from_r, is_r_object
 from .._base.errors import ArgumentError, check_choice, check_probability, warn
 from .._base.limits import check_panels
+from .._base.text import listed
 from .._design import as_frame
+from .._design.columns import as_dates
 from .._design.design import Rows
 from .._estimates.analysis import Analysis
 from .._estimates.bands import curve_table
@@ -136,8 +138,8 @@ class Estimates:
             Another term. There is then a curve for each of its levels, or for each third of a
             number. They share one centre, so their gaps show.
         at : sequence, optional
-            Values of the term, or levels. By default 100 that span the rows, or the group's rows.
-            Beyond the rows the curve goes on straight, with a warning.
+            Values of the term: numbers, dates or levels. By default 100 that span the rows, or the
+            group's rows. Beyond the rows the curve goes on straight, with a warning.
         derivative : bool
             Give the curve's slope, per unit of the term.
         level : float
@@ -173,6 +175,8 @@ class Estimates:
         table = curve_table(found, own, groups, points, derivative, level, simultaneous)
         if own.levels:
             table["value"] = np.array(own.levels, object)[table["value"].astype(int)]
+        elif own.kind == "date":
+            table["value"] = as_dates(table["value"].to_numpy())
         return table if within else table.drop(columns="by")
 
     def importance(
@@ -237,6 +241,11 @@ class Estimates:
         check_probability("level", level)
         analysis = self._analysis
         slopes = analysis.slopes(range(len(analysis.design.terms)))
+        if few := analysis.resting_on_few():
+            warn(
+                f"The slope of {listed(few)} rests on too few rows or clusters for its standard "
+                "error, which may be far too small. The intervals of effects() allow for that."
+            )
         return slope_table(analysis.design, analysis.seed, slopes, level)
 
     def predict(self, data: Any = None, scale: str = "response") -> pd.Series:
@@ -320,8 +329,9 @@ class Estimates:
             Another term, within whose levels or thirds all but a surface is drawn.
         residuals : bool, optional
             Whether to draw partial residuals. By default a Gaussian response has them, unless `by`
-            is given. Other families have their means in bins. The axis leaves out the farthest.
-            For derivatives these are the network's at each row, by default with ``network=``.
+            is given. With `True`, other families have them as means in bins. The axis leaves out
+            the farthest. For derivatives they are the network's at each row, drawn by default if
+            there is a ``network=``.
         ax : matplotlib Axes, or several, optional
             Where to draw, one for each panel.
 

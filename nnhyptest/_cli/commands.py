@@ -110,7 +110,9 @@ def _encoding(_context: Any, _parameter: Any, name: str) -> str:
 @click.option(
     "--level", type=float, help="The coverage of that table's intervals.  [default: 0.95]"
 )
-@click.option("--exponentiate", is_flag=True, help="Effects as odds or rate ratios.")
+@click.option(
+    "--exponentiate", is_flag=True, help="Effects as ratios; se stays that of their logarithm."
+)
 @click.option("--report", type=OUTPUT_FILE, help="Also write an HTML page, with plots.")
 @click.option("--save", type=OUTPUT_FILE, help="Also write the result, for nnhyptest.load().")
 @click.option("--sep", help="A text file's separator, such as ';', tab or space.")

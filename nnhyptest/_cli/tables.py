@@ -35,7 +35,8 @@ class Wanted:
         }
         for flag, (is_given, tables) in serves.items():
             if is_given and self.table not in tables:
-                raise ArgumentError(f"{flag} goes with --table {' or '.join(tables)}.")
+                report = ", or with --report" * (flag == "--by")
+                raise ArgumentError(f"{flag} goes with --table {' or '.join(tables)}{report}.")
 
     def of(self, fit: Fit) -> pd.DataFrame:
         """Any table but that of the tests. A pair stands for its two terms."""
@@ -61,7 +62,7 @@ def formatted(table: pd.DataFrame, form: str) -> str:
         return table.to_string(index=False, na_rep="NA", float_format="{:.5g}".format)
     if form == "json":  # which has no infinity
         cells = table.astype(object).where(table.notna() & ~table.isin([np.inf, -np.inf]), None)
-        return json.dumps(cells.to_dict("records"), indent=1)
+        return json.dumps(cells.to_dict("records"), indent=1, default=str)
     return table.map(_as_text).to_csv(index=False, lineterminator="\n").rstrip("\n")
 
 

@@ -33,6 +33,11 @@ class Column:
     declared: tuple[str, ...] = ()  # a categorical's levels, with those that no row has
 
 
+def as_dates(days: Array) -> pd.DatetimeIndex:
+    """From the values of a column of the kind "date"."""
+    return pd.to_datetime(days, unit="D").round("s")
+
+
 def _plain(series: pd.Series) -> pd.Series:
     """Without the wrappers of sparse and Arrow storage."""
     if isinstance(series.dtype, pd.SparseDtype):

@@ -158,6 +158,7 @@ def make_design(dataset: Dataset, family: Family) -> Design:
                 own[0].levels if len(own) == 1 else (),
                 own[0].n_distinct if len(own) == 1 else len(np.unique(values)),
                 _tangent(own, dataset.columns, dataset.columns, scale),
+                dataset.columns[name].kind if name in dataset.columns else "",
             )
         )
     _check_names(terms)

@@ -58,6 +58,7 @@ class Term:
     levels: tuple[str, ...]
     n_distinct: int
     tangent: Array
+    kind: str = ""  # of its column, if its values are those of one
 
     @property
     def can_curve(self) -> bool:

@@ -12,6 +12,7 @@ from .._base.arrays import Array
 from .._base.threads import available_cores, on_threads, single_threaded
 from .._design import Term
 from .._hypotheses import Method, Question
+from .._hypotheses.remarks import FEWEST_CARRYING
 from .._hypotheses.setup import Setup, on_first_use
 from .._null.study import Study
 from . import diagnostics
@@ -22,7 +23,7 @@ from .effects import Effect, effects
 from .fitted_network import FittedNetwork
 from .gam_curves import gam_curves
 from .importance import share
-from .slopes import slope
+from .slopes import n_carrying, slope
 from .surfaces import Surface, surface
 
 TermBy = tuple[int, int | None]  # the positions of a term, and of the one within whose groups it is
@@ -83,6 +84,12 @@ class Analysis(Setup):
         terms = self.design.terms
         found = self._known(self.known_slopes, positions, lambda s, p: slope(s, terms[p]), n_jobs)
         return np.array(found).reshape(-1, 2)
+
+    def resting_on_few(self) -> list[str]:
+        """The terms with a slope that rests on a few units, by the tests' own fit of the term."""
+        terms = [term for term in self.design.terms if len(term.levels) < 3]
+        counts = self._on_threads([partial(n_carrying, self.study, term) for term in terms], None)
+        return [t.name for t, count in zip(terms, counts, strict=True) if count < FEWEST_CARRYING]
 
     def effects(self, positions: Iterable[int], by: Term | None = None) -> dict[int, list[Effect]]:
         return self._by(self.known_effects, effects, positions, by)

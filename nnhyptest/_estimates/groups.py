@@ -9,7 +9,7 @@ from .._base.arrays import Array
 from .._base.bases import products
 from .._base.errors import ArgumentError
 from .._design import Design, Term
-from .._design.columns import label
+from .._design.columns import as_dates, label
 
 FEW_VALUES = 3  # a number with no more has a group for each
 
@@ -31,6 +31,9 @@ class Groups:
             middles = (counts.cumsum() - counts / 2) / design.n_rows
             thirds = np.unique((3 * middles).astype(int), return_inverse=True)[1]
         spans = [values[thirds == third][[0, -1]] for third in range(thirds[-1] + 1)]
+        if by.kind == "date":
+            ends = (dict.fromkeys(as_dates(span).astype(str)) for span in spans)
+            return cls(tuple(map(" to ".join, ends)), thirds[places])
         return cls(_labels(spans), thirds[places])
 
     @property

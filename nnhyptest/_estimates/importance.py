@@ -18,8 +18,8 @@ CHANCE = 4.0
 
 
 def share(study: Study, terms: tuple[Term, ...]) -> Array:
-    """Four numbers: the log of the deviances' ratio out of fold, the same with the cost of fitting
-    taken off, their standard error, and its degrees of freedom."""
+    """Five numbers: the log of the deviances' ratio out of fold, the same with the cost of fitting
+    taken off, their standard error, its degrees of freedom, and the deviance in dispersions."""
     units, response, rows = study.units, study.response, study.design.n_rows
     fits = _with_all(study), _without(study, terms)
     held_out, in_sample = (
@@ -30,8 +30,9 @@ def share(study: Study, terms: tuple[Term, ...]) -> Array:
     both = np.maximum([held_out, (held_out + in_sample) / 2], 1e-150)
     sums = both.sum(axis=2)
     influence = units.totals(both[0, 0] / sums[0, 0] - both[0, 1] / sums[0, 1])
-    se = np.sqrt(influence @ influence + CHANCE**2 / (rows * units.count))
-    return np.array([*np.log(sums[:, 0] / sums[:, 1]), se, units.count - 1])
+    size = rows if response.family.has_dispersion else min(rows, sums[0, 1])
+    se = np.sqrt(influence @ influence + (CHANCE / size) ** 2 * rows / units.count)
+    return np.array([*np.log(sums[:, 0] / sums[:, 1]), se, units.count - 1, size])
 
 
 def _with_all(study: Study) -> NullFit:
@@ -51,13 +52,18 @@ def _without(study: Study, terms: tuple[Term, ...]) -> NullFit:
 
 
 def importance_table(shares: dict[str, Array], level: float) -> pd.DataFrame:
-    """The interval spans those about both estimates."""
-    held_out, corrected, se, df = np.array(list(shares.values())).T
-    margin = special.stdtrit(df, (1 + level) / 2) * se
+    """The interval spans those about both estimates.
+
+    A larger share varies more: a chi-square's variance is 4 times its noncentrality. So the upper
+    limit takes the variance at that limit.
+    """
+    held_out, corrected, se, df, size = np.array(list(shares.values())).T
+    t = special.stdtrit(df, (1 + level) / 2)
+    margin, growth = t * se, 2 * t**2 / size
     logs = {
         "share": held_out,
         "lower": np.maximum(held_out, corrected) + margin,
-        "upper": np.minimum(np.minimum(held_out, corrected), 0) - margin,
+        "upper": np.minimum(np.minimum(held_out, corrected), 0) - growth - np.hypot(growth, margin),
     }
     columns = {name: 0.0 - np.expm1(np.minimum(log, 0)) for name, log in logs.items()}
     return pd.DataFrame({"term": list(shares), **columns})

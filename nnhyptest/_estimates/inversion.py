@@ -18,6 +18,7 @@ LONGEST_STEP, FARTHEST = 0.7, 15.0  # on a link that is not the identity; a limi
 MOST_STEPS = 80
 # With fewer degrees of freedom, or more skewness, a sandwich alone is not to be trusted.
 FEW, SKEWED = 30, 0.15
+HALL = 0.75  # moves a 95% limit as far as the Edgeworth expansion of a t statistic does
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,11 @@ def _score(contrast: Contrast, eta: Array, side: int) -> float:
     score, found = -side * h @ moments.response.scores(eta), []
     if not moments.are_known:
         variance = contrast.sandwich * (h**2 @ weights) / contrast.information
-        found.append(_as_normal(score / max(np.sqrt(variance), TINY**0.25), contrast.df))
+        t = score / max(np.sqrt(variance), TINY**0.25)
+        if moments.response.family.is_least_squares and contrast.df < FEW:
+            # A few skewed rows that lie low also vary little. Other families' weights say so.
+            t /= np.sqrt(1 + HALL * max(0, side * contrast.skewness) * abs(t))
+        found.append(_as_normal(t, contrast.df))
     if moments.are_known or contrast.is_sparse:
         variance = max(moments.pooled(h[None], weights).item(), TINY**0.5)
         z = _with_long_tail(

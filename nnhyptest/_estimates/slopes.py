@@ -14,6 +14,7 @@ from .._additive.basis import Basis
 from .._base.arrays import Array
 from .._design import Design, Response, Term
 from .._null.noise import Units
+from .._null.noise.carrying import effective_count
 from .._null.study import GivenOthers, Study
 
 MOST_LEVERAGE = 0.9
@@ -44,6 +45,11 @@ def slope(study: Study, term: Term) -> tuple[float, float]:
     change = u @ held_out / (u @ u)
     of_y = Residuals(held_out - change * u, in_sample - change * of_x.in_sample)
     return (first + change) / term.scale, _error(study.units, of_x, of_y) / term.scale
+
+
+def n_carrying(study: Study, term: Term) -> float:
+    given = study.given_others((term,))
+    return effective_count(study.units.totals((given.inputs - given.held_out)[0] ** 2))
 
 
 def _unexplained(given: GivenOthers, x: Array, basis: Basis, units: Units) -> Residuals:

@@ -30,7 +30,7 @@ from .locking import locked
 
 # A release that changes what a seed gives must raise this. The statistics of another revision are
 # then used only where they are found again: see revisions.py.
-REVISION, REVISION_KEY = 3, "revision of the method"
+REVISION, REVISION_KEY = 4, "revision of the method"
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 READING = "reading of the formula"  # a key that the first release did not write

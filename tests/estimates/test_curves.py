@@ -104,7 +104,7 @@ def test_shares_of_terms_and_of_a_group():
 @pytest.mark.slow
 def test_coverage(r):
     """At a coverage of 0.95 each count fails under 1 time in 500, and at 0.8 nearly always."""
-    bands = ("a faint square", "a plateau, 50 clusters", "a plateau, noise that grows with |x1|")
+    bands = ("a faint square", "a plateau, 50 clusters", "a plateau, noise that grows with abs(x1)")
     assert sum(not intervals.band(name, seed)[0] for name in bands for seed in range(50)) <= 16
     misses = 0
     for name in ("none, x1 and y share a product", "a wave, correlated inputs", "a wave, binary"):

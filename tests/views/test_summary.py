@@ -61,6 +61,12 @@ def test_the_cells_are_the_tables_and_alpha_sets_the_verdict():
     assert str(result.summary(alpha=0.001)).count("no association found") == 2
 
 
+def test_no_limit_is_rounded_to_no_effect():
+    assert numbers.interval(21.3, 0.691, 2757.2, True) == ("21.3", "0.691", "2757")
+    assert numbers.interval(0.99997, 0.99995, 0.99999, True)[2] == "0.999990"
+    assert numbers.interval(50.123, -0.004, 100.2, False) == ("50", "-0.004", "100")
+
+
 def test_names_stay_text_in_html(odd):
     page = Page(odd.summary()._repr_html_())
     assert all(name in page.text for name in ODD)

@@ -2,6 +2,7 @@
 
 A network needs many rows to learn any of these. What the null model misses of both the response and
 the tested input passes for an effect, so a needless column costs far less than a missing one.
+Evidence is counted by clusters where there are any, or the columns would trace single clusters.
 """
 
 from dataclasses import replace
@@ -13,6 +14,7 @@ from ..._additive.basis import Basis
 from ..._additive.reml import AdditiveFit
 from ..._base.arrays import Array
 from ..._base.bases import hats
+from ..noise import Units
 from ..null_model import NullFit, Problem, Stage
 
 Candidate = tuple[float, Array]  # a Bonferroni p-value, and the columns
@@ -31,7 +33,7 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     seen = slice(null.n_own - null.n_curved, None)
     inputs, may_meet = null.inputs[:, seen], null.may_meet[seen, seen]
     for _ in range(MOST_ROUNDS):
-        if not (more := _one_more(gam, inputs, may_meet, selected)):
+        if not (more := _one_more(gam, inputs, may_meet, selected, problem.units)):
             break
         gam, selected = problem.basis.plus(more).fit(problem.response), more
     if not selected:
@@ -42,7 +44,9 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     )
 
 
-def _one_more(gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | None) -> Basis | None:
+def _one_more(
+    gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | None, units: Units
+) -> Basis | None:
     """`done` with the columns whose score test is strongest, or `None` if none is strong.
 
     The `inputs` are clipped. Only those that `may_meet` make a product.
@@ -54,11 +58,11 @@ def _one_more(gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | No
     if not variance > 0 or room < 1 or not inputs.size:
         return None
     scores, places = weighted / np.sqrt(variance), _places(inputs.T)
-    found = [_step(gam, places, scores)]
+    found = [_step(gam, places, scores, units)]
     if may_meet.any():
-        found.append(_product(gam, inputs.astype(float), may_meet, scores))
+        found.append(_product(gam, inputs.astype(float), may_meet, scores, units))
     if (knots := min(MOST_KNOTS, room)) >= FEWEST_KNOTS:
-        found.append(_detail(gam, places, scores, knots))
+        found.append(_detail(gam, places, scores, knots, units))
     pvalue, columns = min(found, key=lambda candidate: candidate[0])
     if pvalue * len(found) > ALPHA:
         return None
@@ -75,35 +79,47 @@ def _places(inputs: Array) -> Array:
     return 0.4999 * (special.expit(1.7 * inputs) + (inputs - low) / span)
 
 
-def _best(gam: AdditiveFit, columns: Array, scores: Array, n_tried: int) -> Candidate:
+def _best(gam: AdditiveFit, columns: Array, scores: Array, n_tried: int, units: Units) -> Candidate:
     cross, size = gam.matrix.T @ (columns * gam.weights[:, None]), gam.weights @ columns**2
     left = size - np.einsum("ij,ij->j", cross, gam.inverse @ cross)
     chi_square = (scores @ columns) ** 2 / np.where(left > 1e-4 * size, left, np.inf)
+    if units.are_clusters:
+        parts = (columns - np.average(columns, 0, gam.weights)).T * scores
+        chi_square /= _design_effect(units.totals(parts), parts)
     return n_tried * special.chdtrc(1, chi_square.max()), columns[:, [chi_square.argmax()]]
 
 
-def _product(gam: AdditiveFit, inputs: Array, may_meet: Array, scores: Array) -> Candidate:
+def _design_effect(totals: Array, parts: Array) -> Array:
+    """How many times the variance of independent `parts` their clusters' `totals` show."""
+    return np.maximum((totals**2).sum(axis=-1) / np.maximum((parts**2).sum(axis=-1), 1e-12), 1)
+
+
+def _product(
+    gam: AdditiveFit, inputs: Array, may_meet: Array, scores: Array, units: Units
+) -> Candidate:
     """A square counts as a product."""
     pairs = np.argwhere(np.triu(may_meet))
     rough = ((inputs.T * scores) @ inputs) ** 2 / ((inputs.T**2 * gam.weights) @ inputs**2 + 1e-9)
     first, second = pairs[np.argsort(-rough[*pairs.T], kind="stable")[:SHORTLIST]].T
-    return _best(gam, inputs[:, first] * inputs[:, second], scores, len(pairs))
+    return _best(gam, inputs[:, first] * inputs[:, second], scores, len(pairs), units)
 
 
-def _step(gam: AdditiveFit, places: Array, scores: Array) -> Candidate:
+def _step(gam: AdditiveFit, places: Array, scores: Array, units: Units) -> Candidate:
     """Each input offers the threshold at which the residuals' running sum is furthest from 0."""
     each = (places * THRESHOLDS).astype(np.intp)
     steps = [bins <= np.abs(np.bincount(bins, scores).cumsum()).argmax() for bins in each]
-    return _best(gam, np.array(steps, float).T, scores, len(places) * DISTINCT_THRESHOLDS)
+    return _best(gam, np.array(steps, float).T, scores, len(places) * DISTINCT_THRESHOLDS, units)
 
 
-def _detail(gam: AdditiveFit, places: Array, scores: Array, knots: int) -> Candidate:
+def _detail(gam: AdditiveFit, places: Array, scores: Array, knots: int, units: Units) -> Candidate:
     """A fine basis for the input in whose bins the residuals differ most."""
     pvalues = []
     for bins in (places * knots).astype(np.intp):
         sums, sizes = np.bincount(bins, scores), np.bincount(bins, gam.weights)
         filled = sizes > 0
         chi_square = (sums[filled] ** 2 / sizes[filled]).sum()
+        if units.are_clusters:
+            chi_square /= _design_effect(np.bincount(units.of_rows * knots + bins, scores), scores)
         pvalues.append(special.chdtrc(max(1, filled.sum() - 1), chi_square))
     return len(places) * min(pvalues), hats(places[np.argmin(pvalues)], knots)
 

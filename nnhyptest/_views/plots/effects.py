@@ -26,6 +26,7 @@ from .layout import (
 
 MOST_POINTS, MOST_IN_RUG = 4_000, 1_000
 FEW_VALUES = 12  # up to here, tied values are spread a little
+WIDEST = 3  # times the median width; a wider interval may run off the axis
 RUG = 0.03  # of the panel's height, for each group
 OTHER_MODELS = {"GAM": (OTHER, "--", "D"), "Your network": ("black", ":", "x")}
 
@@ -131,7 +132,14 @@ def _limit(ax: Axes, panel: TermPanel) -> None:
     """The axis holds the estimates, the band over the bulk of the rows, and most residuals."""
     table, term = panel.table, panel.term
     bulk = table["value"].between(*np.quantile(term.values, [0.02, 0.98])) | (not term.can_curve)
-    held = [table["estimate"], table["lower"][bulk], table["upper"][bulk], [0]]
+    widths = table["upper"] - table["lower"]
+    bulk &= widths <= WIDEST * widths.median()
+    held = [
+        table["estimate"][bulk | term.can_curve],
+        table["lower"][bulk],
+        table["upper"][bulk],
+        [0],
+    ]
     if panel.points:
         held.append(np.quantile(panel.points.y, [0.025, 0.975]))
     values = np.concatenate(held)

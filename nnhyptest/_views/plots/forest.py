@@ -11,8 +11,11 @@ from ..._base.text import shortened
 from ..._design import Design, Term
 from ..._estimates.groups import Groups
 from ..summary import numbers
+from ..summary.effects import contrast_in_words
 from .fonts import plain
 from .layout import add_legend, group_styles, panels
+
+FARTHEST = 100  # from 1, of a ratio's limit; past it there is an arrow
 
 
 def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -> Figure:
@@ -27,16 +30,20 @@ def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -
         link = table[["estimate", "lower", "upper"]].transform(np.log if ratio else np.positive)
     is_closed = np.isfinite(link).all(axis=1)
     held = np.concatenate([link["estimate"][is_closed], link["lower"], link["upper"], [0]])
+    if ratio:
+        reach = max(np.log(FARTHEST), *abs(link["estimate"][is_closed]))
+        held = held[np.isfinite(held)].clip(-reach, reach)
     low, high = np.quantile(held[np.isfinite(held)], [0, 1])
     ends = np.array([low, high]) + np.array([-0.06, 0.06]) * ((high - low) or 1.0)
     to_axis: Any = (lambda values: np.exp(np.clip(values, -300, 300))) if ratio else np.positive
+    is_cut = (link < ends[0]) | (link > ends[1])
     shown, ends = to_axis(link.clip(*ends)), to_axis(ends)
     for label, style in zip(groups, styles, strict=True):
         own, look = table["by"] == label, dict[str, Any](color=style.colour, markersize=5)
         panel.hlines(y[own], shown["lower"][own], shown["upper"][own], style.colour, linewidth=1.5)
         panel.plot(to_axis(link["estimate"][own]), y[own], style.marker, label=label, **look)
         for limit, arrow in (("lower", "<"), ("upper", ">")):
-            is_open = own & np.isinf(link[limit])
+            is_open = own & is_cut[limit]
             panel.plot(shown[limit][is_open], y[is_open], arrow, clip_on=False, **look)
     panel.axvline(1 if ratio else 0, color="0.2", linestyle="--", linewidth=0.8)
     if ratio:
@@ -45,12 +52,12 @@ def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -
     what = ratio.capitalize() or f"Difference in {shortened(design.response.name, 30)}"
     panel.set_xlabel(f"{what}, with its 95% interval", **plain(what))
 
-    names = [_name(*subject) for subject in subjects.groups]
+    names = [_name(t, contrast_in_words(design, t, c)) for t, c in subjects.groups]
     panel.set_yticks(range(len(names)), names, **plain(*names))
     panel.set_ylim(len(names) - 0.5, -0.5)
     for row in range(0, len(names), 2):
         panel.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)
-    cells = (numbers.interval(*row) for row in table[link.columns].to_numpy())
+    cells = (numbers.interval(a, b, c, bool(ratio)) for a, b, c in table[link.columns].to_numpy())
     beside = panel.secondary_yaxis("right")
     beside.set_yticks(y, ["{} ({} to {})".format(*c) if c[0] != "NA" else "NA" for c in cells])
     beside.spines["right"].set_visible(False)
@@ -62,9 +69,8 @@ def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -
 
 
 def _name(term: str, contrast: str) -> str:
-    return (
-        f"{shortened(term, 30)}{',' if contrast == 'per unit' else ':'} {shortened(contrast, 40)}"
-    )
+    mark = "," if contrast.startswith("per ") else ":"
+    return f"{shortened(term, 30)}{mark} {shortened(contrast, 40)}"
 
 
 def _as_ratios(panel: Any, ends: Any) -> None:

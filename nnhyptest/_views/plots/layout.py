@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -64,6 +65,10 @@ def name_levels(axis: Axis, term: Term) -> None:
             width, slanted = 20, {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         names = ["\n".join(wrapped(shortened(name, 2 * max(width, 10)), width)) for name in names]
         axis.set_ticks(at, names, fontsize="small", **slanted, **plain(*names))
+    elif term.kind == "date":  # matplotlib, too, counts days from 1970
+        axis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=6))
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        return
     elif not term.can_curve:
         axis.set_ticks(np.unique(term.values))
     else:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..._base.text import listed, shortened
 from ..._design import Design, Term
+from ..._design.columns import label
 from ..._estimates.analysis import Analysis
 from ..._estimates.effects import effect_table
 from . import numbers
@@ -18,9 +19,18 @@ def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Tab
     design, ratio = analysis.design, analysis.design.family.ratio_name
     table = effect_table(design, analysis.effects(positions), 1 - alpha, False, bool(ratio))
     rows = table[["estimate", "lower", "upper"]].to_numpy()
-    estimates, lower, upper = map(list, zip(*(numbers.interval(*row) for row in rows), strict=True))
+    estimates, lower, upper = map(
+        list, zip(*(numbers.interval(a, b, c, bool(ratio)) for a, b, c in rows), strict=True)
+    )
     columns = [
-        Column("Contrast", [shortened(text, 40) for text in table["contrast"]], is_text=True),
+        Column(
+            "Contrast",
+            [
+                shortened(contrast_in_words(design, *row), 40)
+                for row in table[["term", "contrast"]].to_numpy()
+            ],
+            is_text=True,
+        ),
         Column(ratio.capitalize() or "Estimate", estimates),
         Column(f"{50 * alpha:g} %", lower),
         Column(f"{100 - 50 * alpha:g} %", upper),
@@ -31,6 +41,15 @@ def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Tab
     about = f"the odds that {response.event}" if ratio and response.event else response.name
     title = f"Effects on {about}, each given the other terms"
     return Table(title, table["term"].tolist(), columns)
+
+
+def contrast_in_words(design: Design, name: str, contrast: str) -> str:
+    (term,) = (term for term in design.terms if term.name == name)
+    if term.kind in ("date", "duration"):
+        return "per day"
+    if not term.levels and term.n_distinct == 2 and np.ptp(term.values) == 1:
+        return f"{label(term.values.max())} - {label(term.values.min())}"
+    return contrast
 
 
 def importance_table(table: pd.DataFrame) -> Table:

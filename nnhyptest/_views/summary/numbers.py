@@ -18,24 +18,25 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.{min(6, max(0, digits - 1 - magnitude))}f}"
 
 
-def interval(estimate: float, lower: float, upper: float) -> tuple[str, str, str]:
-    """To one decimal place, which gives the interval's width two digits and the estimate three."""
+def interval(estimate: float, lower: float, upper: float, is_ratio: bool) -> tuple[str, str, str]:
+    """To the decimal place that gives the interval's width three digits; or for a ratio two, and
+    three of its own. No value is rounded to 0."""
     if np.isnan(estimate):
         return "NA", "NA", "NA"
-    sizes = [size for size in (upper - lower, abs(estimate) / 10) if 0 < size < np.inf] or [1.0]
-    if lower > 0:  # a ratio's lower limit may be far smaller than the rest
-        sizes.append(lower)
-    finest = max(min(sizes), sizes[0] / 100)
-    places = max(0, 1 - math.floor(math.log10(finest)))
+
+    def places(size: float, digits: int) -> int:
+        return digits - 1 - math.floor(math.log10(size)) if 0 < size < np.inf else 0
+
+    shared = places(upper - lower, 2) if is_ratio else places(upper - lower, 3)
+    if not is_ratio and np.isinf(upper - lower):
+        shared = places(abs(estimate), 3)
 
     def written(value: float) -> str:
-        if np.isinf(value):
-            return "Inf" if value > 0 else "-Inf"
-        if value == 0:
-            return "0"
-        if abs(value) >= 1e7 or (places > 6 and 0 < abs(value) < 1e-3):
-            return f"{value:.2e}"
-        return f"{value:.{min(places, 12)}f}"
+        if np.isinf(value) or not value:
+            return "Inf" if value > 0 else "-Inf" if value else "0"
+        count = max(0, shared, places(abs(value), 3 if is_ratio else 1))
+        is_extreme = abs(value) >= 1e7 or (count > 6 and abs(value) < 1e-3)
+        return f"{value:.2e}" if is_extreme else f"{value:.{min(count, 12)}f}"
 
     return written(estimate), written(lower), written(upper)
 
