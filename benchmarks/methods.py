@@ -8,9 +8,9 @@ from nnhyptest._additive.model import own_effects, working_model
 from nnhyptest._additive.statsmodels_backend import statsmodels_family
 from nnhyptest._estimates.comparison import with_curvature
 from nnhyptest._hypotheses import HYPOTHESES, Resampled, questions
-from nnhyptest._hypotheses.asymptotic.algorithm import scored
+from nnhyptest._hypotheses.asymptotic import algorithm as asymptotic
 from nnhyptest._hypotheses.nulls import fit_null
-from nnhyptest._hypotheses.wild.algorithm import piloted
+from nnhyptest._hypotheses.wild import algorithm as wild_test
 from nnhyptest._running.tasks import Stretch, resample
 
 
@@ -25,12 +25,15 @@ def both_pvalues(fit, hypothesis, terms, n_resamples=39):
     """The default and the asymptotic test's, from one null model; and whether that was in doubt."""
     study, learner = fit._analysis.study, fit._analysis.learner
     (question,) = questions(study.design, hypothesis, terms, HYPOTHESES)
-    null, stop_after = fit_null(study, question), (n_resamples + 1) // 20
+    nulls = [(each, fit_null(each, question)) for each in study.comparisons]
+    stop_after = (n_resamples + 1) // 20
     width = study.engines.of(learner and learner.network).width
     stretch = Stretch(range(n_resamples + 1), width, None, stop_after)
-    values = resample(study, piloted(study, question, learner, null), stretch)
+    trial = wild_test.joined([wild_test.piloted(s, question, learner, null) for s, null in nulls])
+    values = resample(study, trial, stretch)
+    computed = asymptotic.joined([asymptotic.scored(s, question, null) for s, null in nulls])
     wild = Resampled.counted(values[0], values[1 : n_resamples + 1], stop_after)
-    return wild.pvalue, scored(study, question, null).pvalue, null.remarks.is_in_doubt
+    return wild.pvalue, computed.pvalue, nulls[0][1].remarks.is_in_doubt
 
 
 def gam_pvalue(fit, hypothesis, name):

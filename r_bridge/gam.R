@@ -48,19 +48,33 @@ with_fewer_knots <- function(term) {
   term
 }
 
-# `large` asks for bam(). `eta` is empty if the fit was not reached in `most_steps`.
-fit_gam <- function(columns, names, levels, effects, family, link, large, most_steps) {
+family_call <- function(family) {
+  switch(family$name,
+    cox.ph = quote(cox.ph()),
+    ocat = call("ocat", R = family$n_levels),
+    call(family$name, family$link)
+  )
+}
+
+# `family` has its name and link, and any weights, strata or number of levels. `large` asks for
+# bam(). `eta` is empty if the fit was not reached in `most_steps`.
+fit_gam <- function(columns, names, levels, effects, family, large, most_steps) {
   names <- make.names(names, unique = TRUE)
   data <- model_data(columns, names, levels)
   last <- length(names)
   terms <- lapply(effects, effect_call, names)
-  if (large && family != "gaussian") terms <- lapply(terms, with_fewer_knots)
+  if (large && family$name != "gaussian") terms <- lapply(terms, with_fewer_knots)
   if (any(data[[last]] != 0)) terms <- c(terms, call("offset", as.name(names[last])))
   right <- if (length(terms)) Reduce(function(a, b) call("+", a, b), terms) else 1
+  if (any(family$strata != 0)) data[[last - 1]] <- cbind(data[[last - 1]], family$strata + 1)
   home <- list2env(list(data = data), parent = asNamespace("mgcv"))
+  home$`prior weights` <- family$weights
   formula <- stats::as.formula(call("~", as.name(names[last - 1]), right), env = home)
-  arguments <- list(formula, family = call(family, link), data = quote(data))
-  if (is.finite(most_steps)) arguments$family <- rationed(eval(arguments$family, home), most_steps)
+  arguments <- list(formula, family = family_call(family), data = quote(data))
+  if (!is.null(family$weights)) arguments$weights <- quote(`prior weights`)
+  if (is.finite(most_steps) && !family$name %in% c("cox.ph", "ocat")) {
+    arguments$family <- rationed(eval(arguments$family, home), most_steps)
+  }
   fitting <- if (large) {
     # One chunk, or the knots would be placed by a sample of the rows. Never `discrete`: that rounds
     # each variable to an even grid, which leaves a skewed one a few values.

@@ -44,13 +44,12 @@ class Basis:
         return Basis(np.hstack([self.matrix, more.matrix]), penalty, block, {})
 
     def fit(self, response: Response) -> AdditiveFit:
-        y, family, offset = response.y, response.family, response.offset
-        return fit_additive(self.matrix, self.penalty, self.block, y, family, offset)
+        return fit_additive(self.matrix, self.penalty, self.block, response)
 
     def fit_as_penalised(self, response: Response) -> AdditiveFit:
         """With its penalties as they stand, and no smoothing parameters."""
-        y, family, offset, none = response.y, response.family, response.offset, 0 * self.penalty
-        return fit_additive(self.matrix, none, none, y, family, offset, self.penalty)
+        none = 0 * self.penalty
+        return fit_additive(self.matrix, none, none, response, self.penalty)
 
 
 def pieces(effect: Effect) -> list[Effect]:

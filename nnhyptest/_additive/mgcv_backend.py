@@ -8,8 +8,9 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import BackendError
+from .._design.responses import Censored, Ordered, Response
 from . import r_session
-from .model import Effect, Model, NotConvergedError, Test
+from .model import Effect, Model, NotConvergedError, Test, Variable
 
 # gam() takes time in proportion to rows times coefficients squared times smooths. Past this much,
 # a few seconds, bam() fits the same model instead.
@@ -45,6 +46,12 @@ class Mgcv:
         smooths = [effect for effect in model.effects if not effect.is_parametric]
         size = len(model.effects) + sum(e.k ** len(e.variables) for e in smooths)
         large = len(model.offset) * size**2 * len(smooths) > self.large
+        if isinstance(response := model.response, Censored):
+            if response.risk.start is not None or response.prior is not None:
+                raise BackendError("mgcv's cox.ph takes no delayed entry and no weights.")
+            if large and bounded:
+                raise BackendError("mgcv's cox.ph would take too long for so many rows.")
+            large = False  # bam() has no Cox model
         try:
             return MgcvFit(model, large=large, bounded=bounded)
         except NotConvergedError as error:
@@ -56,9 +63,23 @@ class Mgcv:
 
 
 def _is_exact(fit: "MgcvFit") -> bool:
-    y, family = fit.model.response.values, fit.model.family
-    flat = family.link(np.full(len(y), y.mean()))
-    return bool(family.deviance(y, fit.eta) < EXACT * family.deviance(y, flat))
+    response = fit.model.response
+    return bool(response.deviance(fit.eta) < EXACT * response.deviance(response.flat))
+
+
+def _for_r(response: Response) -> tuple[Array, dict[str, Any]]:
+    """The left side's values, and the family with what else it needs."""
+    family, left = response.family, response.y
+    given: dict[str, Any] = {"name": family.r_name, "link": family.link_name}
+    if isinstance(response, Censored):
+        return response.risk.stop, given | {"weights": left, "strata": response.risk.strata}
+    if isinstance(response, Ordered):
+        left, given["n_levels"] = left + 1, len(response.levels)
+    if response.prior is not None:
+        given["weights"] = response.prior
+        if family.fixes_dispersion and family.is_glm and (response.prior % 1).any():
+            given["name"] = f"quasi{family.r_name}"
+    return left, given
 
 
 def _is_square(effect: Effect) -> bool:
@@ -69,7 +90,8 @@ def _is_square(effect: Effect) -> bool:
 class MgcvFit:
     def __init__(self, model: Model, *, large: bool, bounded: bool = False) -> None:
         self.model = model
-        variables = [*model.variables, model.response]
+        left, family = _for_r(model.response)
+        variables = [*model.variables, Variable(model.response.name, left)]
         names = (*(variable.name for variable in variables), "offset.value")
         effects = [
             {
@@ -86,8 +108,7 @@ class MgcvFit:
             names,
             [variable.levels for variable in variables],
             effects,
-            model.family.r_name,
-            model.family.link_name,
+            family,
             large,
             MOST_STEPS if bounded else np.inf,
         )

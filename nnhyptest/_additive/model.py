@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from .._base.arrays import Array
 from .._base.errors import BackendError
-from .._design import Design, Term
+from .._design import Design, Response, Term
 from .._design.families import Family
 from .._design.terms import DEFAULT_K, moments, standardised
 
@@ -43,11 +43,17 @@ class Effect:
 
 @dataclass(frozen=True)
 class Model:
-    response: Variable
-    family: Family
-    offset: Array
+    response: Response
     variables: tuple[Variable, ...]
     effects: tuple[Effect, ...]
+
+    @property
+    def family(self) -> Family:
+        return self.response.family
+
+    @property
+    def offset(self) -> Array:
+        return self.response.offset
 
     def keeping(self, effects: list[Effect]) -> "Model":
         return replace(self, effects=tuple(effects))
@@ -129,8 +135,7 @@ def working_model(design: Design, *, as_written: bool = False) -> Model:
         terms = frozenset(owner[member] for member in composite.members)
         effects.append(Effect("line", (len(variables),), terms))
         variables.append(Variable(composite.name, composite.values))
-    response = Variable(design.response.name, design.response.y)
-    return Model(response, design.family, design.response.offset, tuple(variables), tuple(effects))
+    return Model(design.response, tuple(variables), tuple(effects))
 
 
 def own_effects(design: Design, term: Term) -> list[Effect]:

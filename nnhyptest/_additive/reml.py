@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 
 from .._base.arrays import Array
 from .._base.threads import stop_if_cancelled
-from .._design.families import Family
+from .._design.responses import Absorber, Response
 
 LEVERAGE_CAP = 0.9
 MOST_STEPS = 50
@@ -33,6 +33,12 @@ class AdditiveFit:
     eta: Array
     weights: Array
     residuals: Array
+    absorber: Absorber | None = None
+
+    @property
+    def left(self) -> Array:
+        """The columns as they bear on the fit."""
+        return _left(self.matrix, self.absorber)
 
     def held_out(self, groups: Array | None) -> Array:
         """The fit at each row had that row, or its whole group, been left out.
@@ -40,7 +46,7 @@ class AdditiveFit:
         The penalties and working weights stay as they are, so no refit is needed.
         """
         root = np.sqrt(self.weights)
-        factor = (self.matrix @ _root(self.inverse)) * root[:, None]
+        factor = (self.left @ _root(self.inverse)) * root[:, None]
         if groups is None:
             return self.eta - _inflation(np.einsum("ij,ij->i", factor, factor)) * self.residuals
         shift = np.empty(len(groups))
@@ -61,14 +67,14 @@ class AdditiveFit:
 
     def without_folds(self, folds: Array) -> Array:
         """``(folds, columns)``: the coefficients had each fold been left out."""
-        weighted = self.matrix * self.weights[:, None]
-        gram = weighted.T @ self.matrix + np.diag(self.penalty)
+        weighted = (matrix := self.left) * self.weights[:, None]
+        gram = weighted.T @ matrix + np.diag(self.penalty)
         # A level that only the held-out fold has keeps its coefficient.
         gram += np.eye(len(gram)) * 1e-4 * self.weights.mean()
         changes = []
         for fold in range(folds.max() + 1):
             own = weighted[folds == fold].T
-            rest = gram - own @ self.matrix[folds == fold]
+            rest = gram - own @ matrix[folds == fold]
             changes.append(np.linalg.solve(rest, own @ self.residuals[folds == fold]))
         return self.coefficients - np.array(changes)
 
@@ -78,15 +84,15 @@ class AdditiveFit:
         A level that only that fold has is predicted as average, by a faint penalty on the
         predictions' variance. `without_folds` would let it keep what its own rows gave.
         """
-        weighted = self.matrix * self.weights[:, None]
-        gram, sums = weighted.T @ self.matrix, weighted.sum(axis=0)
+        weighted = (matrix := self.left) * self.weights[:, None]
+        gram, sums = weighted.T @ matrix, weighted.sum(axis=0)
         faint = 1e-4 * (gram - np.outer(sums, sums) / self.weights.sum())
         eta = self.eta.copy()
         for rows in folds == np.arange(folds.max() + 1)[:, None]:
             own = weighted[rows].T
-            rest = gram - own @ self.matrix[rows] + faint + np.diag(self.penalty)
+            rest = gram - own @ matrix[rows] + faint + np.diag(self.penalty)
             change = np.linalg.solve(rest, own @ self.residuals[rows] + faint @ self.coefficients)
-            eta[rows] -= self.matrix[rows] @ change
+            eta[rows] -= matrix[rows] @ change
         return eta
 
 
@@ -122,36 +128,35 @@ def _inverted(matrix: Array) -> tuple[Array, float]:
 
 
 def fit_additive(
-    matrix: Array,
-    penalty: Array,
-    block: Array,
-    y: Array,
-    family: Family,
-    offset: Array,
-    fixed: Array | float = 0.0,
+    matrix: Array, penalty: Array, block: Array, response: Response, fixed: Array | float = 0.0
 ) -> AdditiveFit:
     """Column 0 of `matrix` is the intercept. The `fixed` penalty has no smoothing parameter.
 
     Other families than the Gaussian alternate scoring with REML on the working model, as mgcv's
     ``bam`` does. The Poisson scale is estimated, so that overdispersion is not taken for wiggles.
     """
-    blocks = np.unique(block[penalty > 0])
+    family, offset, blocks = response.family, response.offset, np.unique(block[penalty > 0])
     members = (block[:, None] == blocks) * penalty[:, None]  # (columns, blocks)
     ridge = np.full(len(penalty), family.ridge) + fixed
     ridge[0] = 0
-    eta, coefficients, log_smoothing = family.link(family.start(y)), None, None
+    df = max(1, response.size - int((penalty == 0).sum())) if family.has_dispersion else None
+    eta, log_smoothing = response.start, None
+    coefficients = np.zeros(len(penalty)) if response.is_profiled else None
     for _ in range(MOST_STEPS):
-        mean = family.mean(eta)
-        weights = np.maximum(family.working_weights(mean), 1e-10)
-        working = eta - offset + family.scores(y, mean) / weights
+        weights, absorber = response.weights(eta), response.absorber(eta)
+        working, more = eta - offset + response.scores(eta) / weights, 0.0
+        if absorber:
+            absorbed = absorber((eta - offset)[None])[0]
+            working, more = working - absorbed, weights * absorbed @ (eta - offset - absorbed)
         centre = np.average(working, weights=weights)
-        weighted = matrix if family.is_least_squares else matrix * weights[:, None]
+        is_even = family.is_least_squares and response.prior is None
+        weighted = matrix if is_even else matrix * weights[:, None]
         problem = _Problem(
-            weighted.T @ matrix + np.diag(ridge),
+            weighted.T @ _left(matrix, absorber) + np.diag(ridge),
             weighted.T @ (working - centre),
-            float(weights @ (working - centre) ** 2),
+            float(weights @ (working - centre) ** 2 + more),
             members,
-            max(1, len(y) - int((penalty == 0).sum())) if family.has_dispersion else None,
+            df,
         )
         if log_smoothing is None:
             log_smoothing = np.full(len(blocks), np.log(weights.sum() / 4))
@@ -160,22 +165,27 @@ def fit_additive(
         proposed = inverse @ problem.score
         proposed[0] += centre
         if coefficients is not None:
-            proposed = _damped(coefficients, proposed, matrix, total_penalty, y, family, offset)
+            proposed = _damped(coefficients, proposed, matrix, total_penalty, response)
         coefficients, before, eta = proposed, eta, matrix @ proposed + offset
         if family.is_least_squares or weights @ (eta - before) ** 2 < 1e-3:
             break
     assert coefficients is not None
-    residuals = family.scores(y, family.mean(eta)) / weights
-    return AdditiveFit(matrix, coefficients, total_penalty, inverse, eta, weights, residuals)
+    residuals = response.scores(eta) / weights
+    fit = matrix, coefficients, total_penalty, inverse, eta, weights, residuals
+    return AdditiveFit(*fit, absorber)
 
 
-def _damped(
-    old: Array, new: Array, matrix: Array, penalty: Array, y: Array, family: Family, offset: Array
-) -> Array:
+def _left(matrix: Array, absorber: Absorber | None) -> Array:
+    """What the response's own parameters leave of the columns."""
+    return matrix - absorber(matrix.T).T if absorber else matrix
+
+
+def _damped(old: Array, new: Array, matrix: Array, penalty: Array, response: Response) -> Array:
     """Halve a scoring step until it lowers the penalised deviance."""
 
     def loss(coefficients: Array) -> float:
-        return family.deviance(y, matrix @ coefficients + offset) + penalty @ coefficients**2
+        eta = matrix @ coefficients + response.offset
+        return response.deviance(eta) + penalty @ coefficients**2
 
     before = loss(old)
     for _ in range(20):

@@ -53,6 +53,9 @@ class Statsmodels:
 
     def fit(self, model: Model, *, bounded: bool = False) -> "StatsmodelsFit":
         """Every fit is bounded, by the steps of the package's own REML."""
+        is_smooth = not all(effect.is_parametric for effect in model.effects)
+        if not model.family.is_glm or (is_smooth and model.response.prior is not None):
+            raise BackendError("statsmodels has no such GAM, so it needs R and mgcv.")
         try:
             return StatsmodelsFit(model, self)
         except PerfectSeparationError:
@@ -61,7 +64,7 @@ class Statsmodels:
 
 def _unit(model: Model) -> float:
     """What the response is divided by. Without a dispersion, that would change the tests."""
-    size = np.abs(model.response.values).mean()
+    size = np.abs(model.response.y).mean()
     is_kept = model.family.fixes_dispersion or size >= SMALLEST_RESPONSE
     return 1.0 if is_kept else 10.0 ** np.floor(np.log10(size))
 
@@ -93,15 +96,18 @@ class StatsmodelsFit:
         self.order = np.argsort(~free, kind="stable")  # statsmodels puts the smooth columns last
         # Under the identity link a unit scales the coefficients. Under the log it is an offset.
         self.stretch = unit if family.is_least_squares else 1.0
-        y = model.response.values / unit
+        y = model.response.y / unit
         offset = model.offset / self.stretch - np.log(unit / self.stretch)
         options = {"family": statsmodels_family(family), "offset": offset}
+        if model.response.prior is not None:
+            options["var_weights"] = np.maximum(model.response.prior, 1e-12)
         with warnings.catch_warnings(record=True, action="always") as caught:
             make = partial(GLM, y, basis.matrix, **options)
             if free.all() and isinstance(family, CanonicalFamily):
                 self.result = make().fit()
             else:
-                reml = fit_additive(basis.matrix, basis.penalty, basis.block, y, family, offset)
+                scaled = replace(model.response, y=y, offset=offset)
+                reml = fit_additive(basis.matrix, basis.penalty, basis.block, scaled)
                 if not free.all():
                     # One smoother holds all penalised columns. GLMGam doubles its penalty.
                     part = UnivariateGenericSmoother(

@@ -1,6 +1,7 @@
 """What a fit gives without a test: effects, curves, predictions, plots and the classical models."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,9 +17,9 @@ from .._design.design import Rows
 from .._estimates.analysis import Analysis
 from .._estimates.bands import curve_table
 from .._estimates.comparison import written_model
-from .._estimates.effects import effect_table
 from .._estimates.groups import Groups
 from .._estimates.importance import importance_table
+from .._estimates.predictions import predictions
 from .._estimates.slopes import slope_table
 from .._estimates.term_panels import derivative_panel, effect_panel
 from .._hypotheses.question import groups_of
@@ -45,7 +46,9 @@ class Estimates:
 
         These are the tests of ``lm`` or ``glm``, Wood's (2013) test of each smooth, and mgcv's
         test of nonlinearity. With statsmodels in place of mgcv the last two are Wald tests. None
-        of them allows for clusters or unequal variances.
+        of them allows for clusters or unequal variances. Where they apply, Wald tests of ``coxph``,
+        ``polr``, ``multinom`` or a survey's model take the place of ``glm``'s; the first and the
+        last allow for clusters.
 
         ``glm`` tests a term of one coefficient by Wald's test, as R's ``summary()`` does. It tests
         a factor of three or more levels by the likelihood ratio, as ``drop1()`` does. A term that
@@ -56,7 +59,7 @@ class Estimates:
         Returns
         -------
         pandas.DataFrame
-            The columns ``hypothesis``, ``term``, ``model`` ("lm", also for ``glm``, or "gam"),
+            The columns ``hypothesis``, ``term``, ``model`` ("lm", for any linear one, or "gam"),
             ``statistic``, ``df`` and ``pvalue``.
         """
         comparison = self._analysis.comparison
@@ -88,7 +91,7 @@ class Estimates:
             Another term. The effects are then given within its levels, or a number's thirds.
             Whether they differ is the test of the pair, as ``test("interaction", terms="a:b")``.
         exponentiate : bool
-            Give odds ratios, rate ratios or ratios of means. ``se`` stays on the link scale.
+            Give odds, rate or hazard ratios, or the like. ``se`` stays on the link scale.
 
         Returns
         -------
@@ -113,8 +116,9 @@ class Estimates:
                 "differences. For ratios use family='poisson' or 'gamma', or the response's log()."
             )
         shown, within = terms_by(self._analysis.design, terms, by)
-        found = self._analysis.effects((term.position for term in shown), within)
-        return effect_table(design, found, level, within is not None, exponentiate)
+        positions = [term.position for term in shown]
+        table = self._analysis.effect_table(positions, within, level, exponentiate)
+        return table if within else table.drop(columns="by")
 
     def curve(
         self,
@@ -170,9 +174,13 @@ class Estimates:
                 "gives its contrasts."
             )
         points = None if at is None else points_of(own, at)
-        found = self._analysis.curves([own.position], within)[own.position]
         groups = Groups.of(self._analysis.design, within)
-        table = curve_table(found, own, groups, points, derivative, level, simultaneous)
+
+        def of_part(part: Analysis) -> pd.DataFrame:
+            found = part.curves([own.position], within)[own.position]
+            return curve_table(found, own, groups, points, derivative, level, simultaneous)
+
+        table = self._analysis.stacked(of_part).reset_index(drop=True)
         if own.levels:
             table["value"] = np.array(own.levels, object)[table["value"].astype(int)]
         elif own.kind == "date":
@@ -212,14 +220,16 @@ class Estimates:
         """
         check_probability("level", level)
         groups = groups_of(self._analysis.design, terms)
-        shares = self._analysis.shares(groups.values())
-        return importance_table(dict(zip(groups, shares, strict=True)), level)
+        return self._analysis.stacked(
+            lambda part: importance_table(list(groups), part.shares(groups.values()), level)
+        ).reset_index(drop=True)
 
     def slopes(self, level: float = 0.95) -> pd.DataFrame:
         """Each term's slope, given the others, in the data's units and on the response's scale.
 
         It is a weighted average of the derivative, and ``lm``'s coefficient where ``lm`` is right.
         A factor of two levels has the change from its first to its second; one of more has NaN.
+        For censored times and for levels it is on the link scale, as in :meth:`effects`.
 
         Parameters
         ----------
@@ -239,16 +249,19 @@ class Estimates:
         2.8
         """
         check_probability("level", level)
-        analysis = self._analysis
-        slopes = analysis.slopes(range(len(analysis.design.terms)))
+        analysis, design = self._analysis, self._analysis.design
         if few := analysis.resting_on_few():
             warn(
                 f"The slope of {listed(few)} rests on too few rows or clusters for its standard "
                 "error, which may be far too small. The intervals of effects() allow for that."
             )
-        return slope_table(analysis.design, analysis.seed, slopes, level)
+        return analysis.stacked(
+            lambda part: slope_table(
+                design, part.seed, part.slopes(range(len(design.terms))), level
+            )
+        ).reset_index(drop=True)
 
-    def predict(self, data: Any = None, scale: str = "response") -> pd.Series:
+    def predict(self, data: Any = None, scale: str = "response") -> Any:
         """The network's predictions.
 
         Parameters
@@ -256,17 +269,18 @@ class Estimates:
         data : table, optional
             New rows, whose columns are matched by name. By default, the rows that were fitted.
         scale : {"response", "link"}
-            The mean, or the linear predictor.
+            The mean, or the linear predictor. Censored times have the hazard relative to that of
+            a row with the mean log hazard, or its logarithm.
 
         Returns
         -------
         pandas.Series
-            With the rows' labels. A new row that lacks a predictor gets NaN.
+            With the rows' labels. A new row that lacks a predictor gets NaN. An ordinal or
+            multinomial response has a DataFrame, with a probability for each level; on the link
+            scale the latter has each outcome's log-odds against the first.
         """
-        analysis, rows = self._analysis, self._rows(data, scale)
-        eta = analysis.fitted_network.link(analysis.engines, rows)[0]
-        values = analysis.design.family.mean(eta) if scale == "response" else eta
-        return _labelled(pd.Series(values, name=analysis.design.response.name), rows)
+        rows = self._rows(data, scale)
+        return _labelled(predictions(self._analysis, rows, scale), rows)
 
     def derivatives(self, data: Any = None, scale: str = "response") -> pd.DataFrame:
         """The derivative of the network's prediction in each term, in the data's units.
@@ -276,16 +290,20 @@ class Estimates:
         data : table, optional
             As for :meth:`predict`.
         scale : {"response", "link"}
-            Of the mean, or of the linear predictor.
+            Of the mean, or of the linear predictor. Censored times and levels have only the latter.
 
         Returns
         -------
         pandas.DataFrame
             A column for each term. A factor has each level's contrast with its first.
         """
-        analysis, rows = self._analysis, self._rows(data, scale)
-        found = analysis.fitted_network.derivatives(analysis.design, analysis.engines, rows, scale)
-        return _labelled(found, rows)
+        rows, scale = self._rows(data, scale), "link" if self._analysis.has_link_slopes else scale
+
+        def of_part(part: Analysis) -> pd.DataFrame:
+            found = part.fitted_network.derivatives(part.design, part.engines, rows, scale)
+            return _labelled(found, rows)
+
+        return self._analysis.stacked(of_part)
 
     def _rows(self, data: Any, scale: str) -> Rows:
         check_choice("scale", scale, ("response", "link"))
@@ -298,13 +316,16 @@ class Estimates:
         -------
         object
             mgcv's ``gam`` object as rpy2 presents it, for ``gam.check()`` and the like; or
-            statsmodels' results, if that is the back end.
+            statsmodels' results, if that is the back end. A multinomial response has a dict, with
+            a binary model of each outcome against the first.
         """
-        backend = self._analysis.backend
-        fitted = backend.fit(written_model(self._analysis.design, backend))
-        for message in fitted.warnings:
-            warn(f"In the gam: {message}")
-        return fitted.native()
+        backend, models = self._analysis.backend, {}
+        for outcome, part in self._analysis.parts.items():
+            fitted = backend.fit(written_model(part.design, backend))
+            for message in fitted.warnings:
+                warn(f"In the gam: {message}")
+            models[outcome] = fitted.native()
+        return models.get("", models)
 
     def plot(
         self,
@@ -346,18 +367,19 @@ class Estimates:
         if kind == "surface":
             if by is not None:
                 raise ArgumentError("A surface takes no by=. Name both terms, as in terms='a:b'.")
-            return plot_surfaces(design.response, analysis.surfaces(pairs_named(design, terms)), ax)
+            pairs = pairs_named(design, terms)
+            surfaces = {name: part.surfaces(pairs) for name, part in analysis.parts.items()}
+            return plot_surfaces(design.response, surfaces, ax)
         shown, within = terms_by(self._analysis.design, terms, by)
         positions = [term.position for term in shown]
         if kind == "forest":
-            found, as_ratios = analysis.effects(positions, within), bool(design.family.ratio_name)
-            return plot_forest(
-                design, effect_table(design, found, 0.95, True, as_ratios), within, ax
-            )
-        check_panels(len(shown) if ax is None else 0)
-        analysis.curves(positions, within)  # side by side
-        panel = effect_panel if kind == "effect" else derivative_panel
-        panels = [panel(analysis, term, within, residuals) for term in shown]
+            table = analysis.effect_table(positions, within, 0.95, bool(design.family.ratio_name))
+            return plot_forest(design, table, within, ax)
+        check_panels(len(shown) * len(analysis.parts) if ax is None else 0)
+        panel, panels = effect_panel if kind == "effect" else derivative_panel, []
+        for outcome, part in analysis.parts.items():
+            part.curves(positions, within)  # side by side
+            panels += [replace(panel(part, t, within, residuals), outcome=outcome) for t in shown]
         return plot_terms(design.response, panels, within, kind, ax)
 
 

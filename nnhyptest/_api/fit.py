@@ -13,10 +13,11 @@ from .._base.errors import ArgumentError, check_choice, check_count, warn
 from .._base.seeds import as_seed
 from .._base.text import counted
 from .._design import make_design, read_dataset
-from .._design.families import FAMILIES
+from .._design.families import ALIASES, FAMILIES
 from .._engines import Engines
 from .._engines.specification import MLP, NAM, TorchNetwork, as_specification
 from .._estimates.analysis import Analysis
+from .._estimates.outcomes import analysis_of
 from .._hypotheses import METHODS, Question, questions
 from .._hypotheses.findings import Findings, Settings, about_divergence, about_resamples
 from .._running import checkpoint as checkpoints
@@ -38,7 +39,11 @@ def fit(
     *,
     family: str = "gaussian",
     network: MLP | NAM | TorchNetwork | Callable[[int], Any] | None = None,
+    weights: str | None = None,
+    frequency: str | None = None,
     cluster: str | None = None,
+    strata: str | None = None,
+    time: str | None = None,
     gam: str = "auto",
     engine: str = "auto",
     device: str = "cpu",
@@ -56,15 +61,25 @@ def fit(
     data : table
         A pandas DataFrame, a dict of columns, a polars or Arrow table, or an R ``data.frame``.
         Rows that lack one of the formula's variables are dropped.
-    family : {"gaussian", "binomial", "poisson", "gamma"}
-        The response's kind. The links are the identity, the logit and, for the last two, the
-        logarithm.
+    family : {"gaussian", "binomial", "poisson", "gamma", "cox", "ordinal", "multinomial"}
+        The response's kind, in any letter case. Counts and trials may be overdispersed, so
+        "quasipoisson" and "quasibinomial" are other names. A response in ``Surv()`` or ``cbind()``
+        sets the family.
     network : MLP, NAM, TorchNetwork or callable, optional
         The network to use for everything but the null model and the asymptotic test. A
         callable maps the number of inputs to a ``torch.nn.Module``. Leave it out for the networks
         that the default test was calibrated with.
+    weights : str, optional
+        A column of sampling or precision weights, whose scale does not matter. As in R, they are
+        the trials if the family is "binomial" and some responses lie strictly between 0 and 1.
+    frequency : str, optional
+        A column that counts identical rows. The analysis is that of the expanded table.
     cluster : str, optional
         A column whose equal values mark dependent rows, such as those of one subject.
+    strata : str, optional
+        A column of a survey's strata. Clusters are nested in them, so their labels may repeat.
+    time : str, optional
+        A column that orders a time series; with `cluster`, each cluster's own.
     gam : {"auto", "mgcv", "statsmodels"}
         The library for additive models. "auto" is mgcv where R works.
     engine : {"auto", "fused", "torch"}
@@ -86,15 +101,19 @@ def fit(
     111
     """
     _refuse(refused)
+    family = ALIASES.get(family.lower(), family.lower()) if isinstance(family, str) else family
     check_choice("family", family, FAMILIES)
     seed, specification = as_seed(rng), as_specification(network)
     engines = Engines(engine, str(device))
     engines.check()
     if isinstance(specification, TorchNetwork) and engine == "fused":
         raise ArgumentError("engine='fused' cannot train a torch module. Use engine='auto'.")
-    design = make_design(read_dataset(formula, as_table(data), cluster), FAMILIES[family])
+    roles = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
+    has_levels = FAMILIES[family].has_levels
+    dataset = read_dataset(formula, as_table(data), cluster, has_levels=has_levels, **roles)
+    design = make_design(dataset, FAMILIES[family])
     backend = choose_backend(gam)
-    analysis = Analysis(design, specification, backend.name, backend.description, engines, seed)
+    analysis = analysis_of(design, specification, backend.name, backend.description, engines, seed)
     for message in design.warnings:
         warn(message)
     if specification and len(specification._candidates()) == 1:
@@ -107,8 +126,8 @@ def _refuse(arguments: dict[str, Any]) -> None:
     for name in arguments:
         if "weight" in name:
             raise ArgumentError(
-                "Observation weights are not offered. Unequal variances need none. For rows that "
-                "depend on each other, pass cluster=; for frequencies, repeat the rows."
+                f"There is no {name}=. Pass weights= a column of sampling or precision weights, or "
+                "frequency= one that counts identical rows."
             )
         remedy = {
             "offset": " Write offset(...) in the formula.",

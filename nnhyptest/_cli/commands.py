@@ -23,7 +23,8 @@ from .._base.errors import (
     NNHypTestWarning,
     StorageError,
 )
-from .._design.families import FAMILIES
+from .._design.families import ALIASES, FAMILIES
+from .._design.sampling import ROLES
 from .._hypotheses import HYPOTHESES, METHODS
 from .._hypotheses.multiplicity import ADJUSTMENTS
 from .._hypotheses.question import find_term
@@ -76,8 +77,12 @@ def _encoding(_context: Any, _parameter: Any, name: str) -> str:
 @main.command("test")
 @click.argument("file")
 @click.argument("formula")
-@_choice("--family", of=FAMILIES, help="The response's kind.")
+@_choice("--family", of=[*FAMILIES, *ALIASES], help="The response's kind.")
+@click.option("--weights", metavar="COLUMN", help="Sampling or precision weights.")
+@click.option("--frequency", metavar="COLUMN", help="Counts of identical rows.")
 @click.option("--cluster", metavar="COLUMN", help="Equal values mark dependent rows.")
+@click.option("--strata", metavar="COLUMN", help="A survey's strata.")
+@click.option("--time", metavar="COLUMN", help="The order of a time series.")
 @_choice(
     "--method", of=METHODS, help="The default test, the one without resamples, or the paper's."
 )
@@ -138,7 +143,7 @@ def analyse(file: str, formula: str, **options: Any) -> None:
         wanted = Wanted(terms=options["term"], **taken("table", "by", "level", "exponentiate"))
         wanted.check(has_report=bool(options["report"]))
         data = read_table(file, formula, **taken("sep", "decimal", "encoding", "sheet"))
-        model = fit(formula, data, **taken("family", "cluster", "gam"), rng=options["seed"])
+        model = fit(formula, data, **taken("family", "cluster", "gam", *ROLES), rng=options["seed"])
         if wanted.by is not None:
             find_term(model._analysis.design, wanted.by)  # a slip is refused before the tests
         if wanted.table != "tests" and not any(taken("checkpoint", "report", "save").values()):

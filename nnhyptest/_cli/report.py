@@ -9,6 +9,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from .._api.result import Result
+from .._base import limits
 from .._hypotheses.question import find_term
 from .._views.summary.effects import importance_table
 from .._views.summary.html import table_as_html
@@ -28,7 +29,8 @@ def report(result: Result, by: str | None = None) -> str:
     fit, analysis, table = result.fit, result.fit._analysis, result.table
     labels = list(table.sort_values("pvalue", kind="stable")["term"].unique()[:MOST_TERMS])
     tested = {p for q in result._findings.questions if q.label in labels for p in q.positions}
-    terms = [term.name for term in analysis.design.terms if term.position in tested][:MOST_TERMS]
+    terms = [term.name for term in analysis.design.terms if term.position in tested]
+    terms = terms[: min(MOST_TERMS, limits.PANELS // len(analysis.parts))]
     some = ""
     if len(labels) < table["term"].nunique():
         some = f" Shown are the {MOST_TERMS} terms with the least p-values."

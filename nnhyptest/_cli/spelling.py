@@ -3,10 +3,13 @@
 import re
 from dataclasses import replace
 
+from .._design.sampling import ROLES
 from .._views.summary import Summary
 
 FLAGS = {
-    **{name: f"--{name}" for name in ("family", "cluster", "method", "adjust", "gam", "by")},
+    **{
+        name: f"--{name}" for name in ("family", "cluster", "method", "adjust", "gam", "by", *ROLES)
+    },
     "checkpoint": "--checkpoint",
     "n_resamples": "--resamples",
     "stop_after": "--stop-after",

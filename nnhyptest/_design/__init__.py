@@ -3,7 +3,7 @@
 from .columns import Column
 from .dataset import Dataset, read_dataset
 from .design import Design, make_design
-from .response import Response
+from .responses import Response
 from .tables import as_frame
 from .terms import Covariate, Term
 

@@ -1,7 +1,7 @@
 """The complete rows of the columns that a formula uses. A saved result holds this."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from .annotations import annotation_of
 from .columns import Column, about_digits, about_text, is_missing, label, read_column
 from .copies import about_copies
 from .formula import Formula, find_column, parse_formula
+from .sampling import Sampling, check_roles, kept_rows, read_sampling
 
 _UNITS = {"date": "a date, read as days since 1970", "duration": "a duration, read as days"}
 NAMED_COLUMNS = 12  # of those that dropped rows
@@ -31,6 +32,7 @@ class Dataset:
     clusters: Array | None  # numbered from 0 in order of appearance
     notes: tuple[str, ...]
     warnings: tuple[str, ...] = ()
+    sampling: Sampling = field(default_factory=Sampling)
 
     def like(self, frame: pd.DataFrame) -> tuple[dict[str, Column], Array]:
         """The right-hand side's columns from new data, and which of its rows are complete."""
@@ -64,22 +66,31 @@ class Dataset:
         return Column(positions[new.values], "factor", known.levels, known.ordered)
 
 
-def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Dataset:
+def read_dataset(
+    text: str,
+    frame: pd.DataFrame,
+    cluster: object = None,
+    *,
+    has_levels: bool = False,
+    **given: object,
+) -> Dataset:
+    """`given` are the columns of the `ROLES`. A response that `has_levels` keeps its value labels."""
     names, whole = tuple(frame.columns), annotation_of(frame, None)
     notes, warnings = list(whole.notes), list(whole.warnings)
-    if cluster is not None and not isinstance(cluster, str):
-        raise ArgumentError("cluster must be the name of a column of the data.")
-    cluster = None if cluster is None else find_column(cluster, names, notes)
-    formula = parse_formula(text, names, notes, [] if cluster is None else [cluster])
-    variables = list(dict.fromkeys((*formula.response.variables, *formula.right_variables)))
+    roles = _roles({"cluster": cluster, **given}, names, notes)
+    formula = parse_formula(text, names, notes, roles.values())
+    expressions = (*formula.left_expressions, *formula.right_expressions)
+    variables = list(dict.fromkeys(name for each in expressions for name in each.variables))
 
     # Rows go first: a transformation, or a factor's levels, must see only those that stay.
-    needed = variables if cluster is None else [*variables, cluster]
     series = {}
-    for name in dict.fromkeys(needed):
+    for name in dict.fromkeys([*variables, *roles.values()]):
         series[name], labels = _cells(frame, name, notes)
         warnings += annotation_of(frame, name).warnings
-        if labels and name in variables:
+        is_levels = has_levels and name == formula.response.column
+        if labels and is_levels and {*value_labels.occurring(series[name])} <= {*labels}:
+            series[name] = value_labels.named(series[name], labels).cat.as_ordered()
+        elif labels and name in variables:
             series[name] = value_labels.read_labelled(
                 name, series[name], labels, formula, notes, warnings
             )
@@ -87,30 +98,42 @@ def read_dataset(text: str, frame: pd.DataFrame, cluster: object = None) -> Data
     complete = ~np.any(list(missing.values()), axis=0)
     if not complete.any():
         raise DataError(_no_rows(missing))
-    factors = formula.factor_variables
-    columns = {n: read_column(n, series[n][complete], as_factor=n in factors) for n in variables}
+    rows, factors = kept_rows(roles, series, complete, notes), formula.factor_variables
+    kept = {name: cells.iloc[rows] for name, cells in series.items()}
+    columns = {name: read_column(name, kept[name], as_factor=name in factors) for name in variables}
     unstated = {p.expression.column for p in formula.predictors if p.wrapper in ("bare", "implied")}
     for name, column in columns.items():
         if name in unstated and not whole.is_untyped:
-            notes += about_digits(name, series[name][complete], column)
+            notes += about_digits(name, kept[name], column)
         if column.kind in _UNITS:
             notes.append(f"{name!r} is {_UNITS[column.kind]}.")
         if column.kind == "factor" and (marks := _marks(series[name][missing[name]])):
             notes.append(f"In {name!r}, {listed(marks)} was read as a missing value.")
         if name not in factors:
             warnings += converted.about_categories(name, series[name])
-            warnings += about_text(name, series[name][complete], column)
-    clusters = None
-    if cluster is not None:
-        groups = read_column(cluster, series[cluster][complete], as_factor=True)
-        clusters = pd.factorize(groups.values)[0]
+            warnings += about_text(name, kept[name], column)
     if n_dropped := int((~complete).sum()):
-        notes += [_who_dropped(missing), *_about_rows_that_r_keeps(formula, cluster, missing)]
-    warnings += about_copies(columns, clusters)
-    index = frame.index[complete]
-    return Dataset(
-        formula, names, columns, index, n_dropped, cluster, clusters, tuple(notes), tuple(warnings)
-    )
+        notes += [_who_dropped(missing), *_about_rows_that_r_keeps(formula, roles, missing)]
+    clusters, cluster = None, roles.pop("cluster", None)
+    if cluster is not None:
+        clusters = pd.factorize(read_column(cluster, kept[cluster], as_factor=True).values)[0]
+    sampling, clusters = read_sampling(roles, kept, clusters)
+    if "frequency" not in roles:
+        warnings += about_copies(columns, clusters)
+    said = tuple(notes), tuple(warnings)
+    index = frame.index[rows]
+    return Dataset(formula, names, columns, index, n_dropped, cluster, clusters, *said, sampling)
+
+
+def _roles(given: dict[str, object], names: tuple[str, ...], notes: list[str]) -> dict[str, str]:
+    roles = {}
+    for role, name in given.items():
+        if isinstance(name, str):
+            roles[role] = find_column(name, names, notes)
+        elif name is not None:
+            raise ArgumentError(f"{role} must be the name of a column of the data.")
+    check_roles(roles)
+    return roles
 
 
 def _cells(frame: pd.DataFrame, name: str, notes: list[str]) -> tuple[pd.Series, dict[Any, str]]:
@@ -137,11 +160,11 @@ def _who_dropped(missing: dict[str, Array]) -> str:
 
 
 def _about_rows_that_r_keeps(
-    formula: Formula, cluster: str | None, missing: dict[str, Array]
+    formula: Formula, roles: dict[str, str], missing: dict[str, Array]
 ) -> list[str]:
     """R drops a row for a missing term, and not for a missing variable."""
-    expressions = (formula.response, *formula.right_expressions)
-    needed = {cluster, *(name for each in expressions for name in each.indispensable)}
+    expressions = (*formula.left_expressions, *formula.right_expressions)
+    needed = {*roles.values(), *(name for each in expressions for name in each.indispensable)}
     lost_in_r = np.any([rows for name, rows in missing.items() if name in needed], axis=0)
     spared = {name: kept for name, rows in missing.items() if (kept := rows & ~lost_in_r).any()}
     if not spared:

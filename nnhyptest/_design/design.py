@@ -8,17 +8,18 @@ from scipy import linalg
 
 from .._base import limits
 from .._base.arrays import Array
-from .._base.errors import DataError
-from .._base.text import counted, listed
+from .._base.errors import ArgumentError, DataError
+from .._base.text import listed
+from .blocks import independent_groups
 from .columns import Column, about_levels
 from .composites import CompositeEffect, read_composite
 from .dataset import Dataset
 from .evaluation import coded, evaluated
-from .families import Family
+from .families import TRIALS, Family
 from .far_values import about_far_values
 from .formula import Interaction
 from .offsets import about_offsets
-from .response import Response, read_response
+from .responses import Censored, Response, read_response
 from .terms import (
     INDICATOR_SCALE,
     Covariate,
@@ -31,9 +32,8 @@ from .terms import (
 )
 from .working_model import fitted_to_rows
 
+SURVEY_NAMES = {"lm": "svyglm", "glm": "svyglm", "coxph": "svycoxph", "polr": "svyolr"}
 COLLINEAR = 1e-7  # the part of a column left by the others, relative to its size, as in R's lm
-FEWEST_CLUSTERS = 5  # one for each fold
-FEW_CLUSTERS = 30
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Design:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     composites: tuple[CompositeEffect, ...] = ()
+    groups: Array | None = None  # of each row, where the rows are not independent
+    has_blocks: bool = False  # whether those are blocks of time
 
     @property
     def n_rows(self) -> int:
@@ -75,6 +77,22 @@ class Design:
         """Of the exponential of an effect, if that means anything."""
         is_logged = self.dataset.formula.response.logarithm == "natural"
         return self.family.ratio_name or "ratio of geometric means" * is_logged
+
+    @property
+    def weights_are_trials(self) -> bool:
+        return self.family == TRIALS and not self.dataset.formula.parts
+
+    @property
+    def is_survey(self) -> bool:
+        sampling = self.dataset.sampling
+        has_weights = sampling.weights is not None and not self.weights_are_trials
+        return has_weights or sampling.strata is not None
+
+    @property
+    def linear_name(self) -> str:
+        """Of R's function for the classical model."""
+        name = self.family.linear_name
+        return SURVEY_NAMES.get(name, name) if self.is_survey else name
 
     def other_columns(self, terms: tuple[Term, ...]) -> list[int]:
         taken = {column for term in terms for column in term.columns}
@@ -116,7 +134,12 @@ class Design:
 def make_design(dataset: Dataset, family: Family) -> Design:
     n_rows = len(dataset.index)
     response, notes = read_response(dataset, family, _offset(dataset, dataset.columns, n_rows))
-    notes = [*dataset.notes, *notes]
+    notes, family = [*dataset.notes, *notes], response.family
+    if dataset.sampling.times is not None and isinstance(response, Censored):
+        raise ArgumentError(
+            "time= cannot be used with a Surv() response, which has its own times. For several "
+            "rows of one subject, write Surv(start, stop, event) and pass cluster=."
+        )
     covariates: list[Covariate] = []
     n_inputs = 0
     for predictor in dataset.formula.predictors:
@@ -162,6 +185,8 @@ def make_design(dataset: Dataset, family: Family) -> Design:
             )
         )
     _check_names(terms)
+    _check_strata(response, terms)
+    units, has_blocks, about_units = independent_groups(dataset, terms)
     warnings = [warning for f in covariates for warning in about_levels(f.name, f.levels)]
     warnings += [warning for term in terms for warning in about_far_values(term, dataset.index)]
     warnings += [warning for term in terms for warning in family.about_term(term, response.y)]
@@ -177,8 +202,10 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         tuple(terms),
         largest_k,
         tuple(notes),
-        (*dataset.warnings, *warnings, *_check_clusters(dataset)),
+        (*dataset.warnings, *warnings, *about_units),
         tuple(composites),
+        units,
+        has_blocks,
     )
 
 
@@ -188,7 +215,7 @@ def _offset(dataset: Dataset, columns: dict[str, Column], n_rows: int) -> Array:
 
 
 def _about_counted_levels(dataset: Dataset) -> list[str]:
-    expressions = (dataset.formula.response, *dataset.formula.right_expressions)
+    expressions = (*dataset.formula.left_expressions, *dataset.formula.right_expressions)
     names = dict.fromkeys(name for each in expressions for name in each.counted_columns)
     return [
         f"As a number, {name!r} counts its levels from 1, as in R: {listed(levels, 8)}."
@@ -243,20 +270,12 @@ def _check_names(terms: list[Term]) -> None:
         )
 
 
-def _check_clusters(dataset: Dataset) -> list[str]:
-    if dataset.clusters is None:
-        return []
-    sizes = np.bincount(dataset.clusters)
-    if len(sizes) < FEWEST_CLUSTERS:
+def _check_strata(response: Response, terms: list[Term]) -> None:
+    if not isinstance(response, Censored) or not (strata := response.risk.strata).any():
+        return
+    firsts = np.unique(strata, return_index=True)[1]
+    if fixed := [term.name for term in terms if (term.values[firsts][strata] == term.values).all()]:
         raise DataError(
-            f"cluster={dataset.cluster!r} has {counted(len(sizes), 'value')}, and at least "
-            f"{FEWEST_CLUSTERS} are needed. Put it in the formula as C({dataset.cluster}) instead."
+            f"{listed(fixed)} does not vary within any of the strata(), whose baseline hazards take "
+            "up all its effect. Remove it from the terms, or from the strata."
         )
-    effective = sizes.sum() ** 2 / (sizes**2).sum()
-    if effective >= FEW_CLUSTERS - 0.5:
-        return []
-    uneven = f", as uneven as {effective:.0f} of equal size" if effective < len(sizes) - 1 else ""
-    return [
-        f"{dataset.cluster!r} has only {len(sizes)} clusters{uneven}. With fewer than "
-        f"{FEW_CLUSTERS} the p-values are rough; trust only those far from your threshold."
-    ]

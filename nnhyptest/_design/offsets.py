@@ -12,7 +12,7 @@ WIDEST = 25  # of an offset's range: as a logarithm, that is a ratio of 70,000 m
 
 def possible_exposures(dataset: Dataset, family: Family) -> dict[str, Array]:
     """Under a log link, the offsets that take no logarithm and are never negative."""
-    if family.link_name != "log":
+    if family.link_name != "log" or not family.is_glm:
         return {}
     bare = (offset for offset in dataset.formula.offsets if not offset.takes_logarithm)
     values = {e.name: evaluated(e, dataset.columns, dataset.columns).numbers for e in bare}

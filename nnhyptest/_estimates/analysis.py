@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from .._base.arrays import Array
 from .._base.threads import available_cores, on_threads, single_threaded
@@ -19,7 +20,7 @@ from . import diagnostics
 from .bands import Curve
 from .comparison import Attempt, Comparison, compare, written_gam
 from .curves import curve
-from .effects import Effect, effects
+from .effects import Effect, effect_table, effects
 from .fitted_network import FittedNetwork
 from .gam_curves import gam_curves
 from .importance import share
@@ -39,6 +40,26 @@ class Analysis(Setup):
     known_effects: dict[TermBy, list[Effect]] = field(default_factory=dict, init=False, repr=False)
     known_curves: dict[TermBy, Curve] = field(default_factory=dict, init=False, repr=False)
     known_shares: dict[tuple[int, ...], Array] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def parts(self) -> "dict[str, Analysis]":
+        """What has the estimates: itself, or else each outcome of a multinomial response."""
+        return {"": self}
+
+    def stacked(self, table: "Callable[[Analysis], pd.DataFrame]") -> pd.DataFrame:
+        """Of the `parts`, with a column for the outcome if there are several."""
+        if "" in self.parts:
+            return table(self)
+        each = [table(part).assign(outcome=name) for name, part in self.parts.items()]
+        return pd.concat(each)
+
+    def effect_table(
+        self, positions: list[int], by: Term | None, level: float, exponentiate: bool
+    ) -> pd.DataFrame:
+        """With the column "by", even without one."""
+        return self.stacked(
+            lambda part: effect_table(self.design, part.effects(positions, by), level, exponentiate)
+        ).reset_index(drop=True)
 
     @on_first_use
     def fitted_network(self) -> FittedNetwork:
@@ -70,24 +91,36 @@ class Analysis(Setup):
 
     @on_first_use
     def residual_quartiles(self) -> Array:
-        """The five of the network's deviance residuals."""
         with np.errstate(all="ignore"):  # a user's network may have diverged
-            residuals = self.design.response.deviance_residuals(self.fitted_network.fitted)
-            return np.quantile(residuals, np.linspace(0, 1, 5))
+            return np.quantile(self.residuals(), np.linspace(0, 1, 5))
+
+    def residuals(self) -> Array:
+        """The network's deviance residuals, in the rows that have a say."""
+        response = self.design.response
+        return response.deviance_residuals(self.fitted_network.fitted)[response.row_weights > 0]
 
     @on_first_use
     def ignored_by_comparison(self) -> list[str]:
         return diagnostics.ignored_by_comparison(self.design, self.baselines.dispersion)
 
+    @property
+    def has_link_slopes(self) -> bool:
+        """A response without one mean has its slopes and derivatives on the link scale."""
+        return not self.design.family.is_glm
+
     def slopes(self, positions: Iterable[int], n_jobs: int | None = None) -> Array:
         """``(terms, 2)``: these terms' slopes and standard errors."""
-        terms = self.design.terms
+        terms, positions = self.design.terms, list(positions)
+        if self.has_link_slopes:
+            new = [p for p in positions if p not in self.known_slopes and not terms[p].levels[2:]]
+            self.known_slopes |= {p: (e.estimate, e.se) for p, (e,) in self.effects(new).items()}
         found = self._known(self.known_slopes, positions, lambda s, p: slope(s, terms[p]), n_jobs)
         return np.array(found).reshape(-1, 2)
 
     def resting_on_few(self) -> list[str]:
         """The terms with a slope that rests on a few units, by the tests' own fit of the term."""
         terms = [term for term in self.design.terms if len(term.levels) < 3]
+        terms = [] if self.has_link_slopes else terms  # those are the effects
         counts = self._on_threads([partial(n_carrying, self.study, term) for term in terms], None)
         return [t.name for t, count in zip(terms, counts, strict=True) if count < FEWEST_CARRYING]
 
@@ -141,11 +174,12 @@ class Analysis(Setup):
         explained = diagnostics.as_in_r(explained, self.design)
         self._on_threads(method.groundwork(study, questions), n_jobs)
         given_others = dict(zip(terms, fits, strict=True))
+        first = next(iter(self.parts.values()))
         with single_threaded():
             return [
                 *diagnostics.about_determined(given_others),
                 *self.baselines.warnings,
-                *diagnostics.about_order(study, given_others, self.fitted_network.held_out),
+                *diagnostics.about_order(first.study, given_others, first.fitted_network.held_out),
                 *method.warnings(study, questions),
                 *diagnostics.about_explained(explained),
                 *diagnostics.about_fit(explained, self.network is not None),

@@ -2,10 +2,12 @@
 
 import itertools
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._additive.classical import Classical
 from .._additive.model import (
     Backend,
     Effect,
@@ -20,6 +22,7 @@ from .._additive.model import (
 from .._base.errors import BackendError
 from .._base.text import counted
 from .._design import Design, Term
+from .._design.responses import Censored
 
 COLUMNS = ["hypothesis", "term", "model", "statistic", "df", "pvalue"]
 UNKNOWN = Test(np.nan, np.nan, np.nan)
@@ -57,6 +60,8 @@ def written_gam(design: Design, backend: Backend) -> Attempt:
     model = written_model(design, backend)
     y = design.response.y
     n_events = min((y > y.min()).sum(), (y < y.max()).sum())
+    if isinstance(design.response, Censored):
+        n_events = int(y.sum())
     if not design.family.is_least_squares and n_events <= len(design.terms):
         reason = (
             f"The response differs from its usual value in {counted(n_events, 'row')}, too few "
@@ -128,17 +133,42 @@ class _Fits:
 
 def compare(design: Design, backend: Backend, gam: Attempt) -> Comparison:
     """`gam` is the `written_gam`."""
+    return compare_outcomes(design, backend, [(design, gam)])
+
+
+def compare_outcomes(
+    design: Design, backend: Backend, gams: list[tuple[Design, Attempt]]
+) -> Comparison:
+    """Of several outcomes' `gams`, each term has the least p-value, times their number."""
+    rows, warnings = of_lines(design, backend)
+    each = [_of_smooths(own, backend, gam) for own, gam in gams]
+    for tests in zip(*(own for own, _ in each), strict=True):
+        *least, pvalue = min(tests, key=lambda row: np.nan_to_num(row[-1], nan=-1))
+        rows.append((*least, min(pvalue * len(gams), 1)))
+    order = {term.name: term.position for term in design.terms}
+    rows.sort(key=lambda row: (row[0], order[row[1]]))
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))
+    warnings += [warning for _, own in each for warning in own]
+    return Comparison(table, tuple(dict.fromkeys(warnings)))
+
+
+def of_lines(design: Design, backend: Backend) -> tuple[list[tuple[Any, ...]], list[str]]:
     from .._additive.statsmodels_backend import Statsmodels
 
-    apart, name = working_model(design), design.family.linear_name
-    lines = _Fits(name, Statsmodels(), _attempt(name, _lm(apart), Statsmodels()))
-    smooths = _Fits("gam", backend, gam)
-    rows = [
-        ("association", term.name, key, *_association(design, fits, term))
-        for key, fits in (("lm", lines), ("gam", smooths))
-        for term in design.terms
-    ]
+    name = design.linear_name
+    fitter: Any = (
+        Statsmodels() if name in ("lm", "glm") else Classical(design, backend.name == "mgcv")
+    )
+    lines = _Fits(name, fitter, _attempt(name, _lm(working_model(design)), fitter))
+    rows = [("association", t.name, "lm", *_association(design, lines, t)) for t in design.terms]
+    return rows, lines.warnings
 
+
+def _of_smooths(
+    design: Design, backend: Backend, gam: Attempt
+) -> tuple[list[tuple[Any, ...]], list[str]]:
+    apart, smooths = working_model(design), _Fits("gam", backend, gam)
+    rows = [("association", t.name, "gam", *_association(design, smooths, t)) for t in design.terms]
     bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
     few = len(bending) <= SEPARATE_TERMS and len(bending) * design.n_rows <= SEPARATE_CELLS
     for terms in [[term] for term in bending] if few else [bending]:
@@ -146,11 +176,7 @@ def compare(design: Design, backend: Backend, gam: Attempt) -> Comparison:
         for term in terms:
             test = fit.test(own_effects(design, term)[1]) if fit else UNKNOWN
             rows.append(("nonlinearity", term.name, "gam", *test))
-
-    order = {term.name: term.position for term in design.terms}
-    rows.sort(key=lambda row: (row[0], order[row[1]]))
-    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))
-    return Comparison(table, tuple(dict.fromkeys(lines.warnings + smooths.warnings)))
+    return rows, smooths.warnings
 
 
 def _association(design: Design, fits: _Fits, term: Term) -> Test:
@@ -179,12 +205,14 @@ def _needs_nested_models(name: str, model: Model, term: Term) -> bool:
 def tested_by_likelihood_ratio(design: Design) -> dict[str, list[Term]]:
     """For "lm" and "gam", the terms whose test of association is not of Wald's kind.
 
-    In a least-squares `lm` the two kinds are one test.
+    In a least-squares `lm` the two kinds are one test, and other classical models have only Wald's.
     """
     model = working_model(design)
-    models = {"lm": (design.family.linear_name, _lm(model)), "gam": ("gam", model)}
+    models = {"lm": (design.linear_name, _lm(model)), "gam": ("gam", model)}
     return {
-        key: [t for t in design.terms if name != "lm" and _needs_nested_models(name, own, t)]
+        key: [
+            t for t in design.terms if name in ("glm", "gam") and _needs_nested_models(name, own, t)
+        ]
         for key, (name, own) in models.items()
     }
 

@@ -75,7 +75,7 @@ def curve(study: Study, term: Term, by: Term | None) -> Curve:
 
     to_errors = to_curves @ fit.inverse
     influence, variances = (
-        to_errors @ fit.matrix.T,
+        moments.carriers.back(to_errors @ fit.matrix.T),
         _variances(partial.study, fit, moments, term, within),
     )
     pooled = moments.pooled(influence * np.sqrt(variances), fit.weights)
@@ -116,15 +116,24 @@ def _smoothing(
 ) -> tuple[float, float]:
     """For the `own` columns, given the rest; and the dispersion along them."""
     columns, rest = fit.matrix[:, own] / np.sqrt(basis.penalty[own]), fit.matrix[:, ~own]
-    weighted = rest.T * fit.weights
-    gram = weighted @ rest + np.diag(fit.penalty[~own])
-    left = columns - rest @ linalg.lstsq(gram, weighted @ columns)[0]
-    sizes, axes = np.linalg.eigh((left.T * fit.weights) @ columns)
+
+    def weighted(functions: Array) -> Array:
+        return fit.weights * (functions - fit.absorber(functions) if fit.absorber else functions)
+
+    gram = weighted(rest.T) @ rest + np.diag(fit.penalty[~own])
+    left = columns - rest @ linalg.lstsq(gram, weighted(rest.T) @ columns)[0]
+    sizes, axes = np.linalg.eigh(weighted(left.T) @ columns)
     sizes, directions = np.maximum(sizes, 1e-12 * sizes[-1]) + TINY**0.25, (left @ axes).T
-    scores = directions @ (fit.weights * (fit.residuals + fit.matrix @ fit.coefficients))
+    scores = directions @ (
+        fit.weights * fit.residuals + weighted((fit.matrix @ fit.coefficients)[None])[0]
+    )
     smoothest = directions[-SMOOTHEST:]
-    noise = np.diag(moments.pooled(smoothest * np.sqrt(variances), fit.weights))
-    dispersion = max(float(np.mean(noise / (smoothest**2 @ fit.weights + TINY))), TINY**0.25)
+    noise = np.diag(
+        moments.pooled(moments.carriers.back(smoothest) * np.sqrt(variances), fit.weights)
+    )
+    dispersion = max(
+        float(np.mean(noise / ((smoothest * weighted(smoothest)).sum(axis=1) + TINY))), TINY**0.25
+    )
     candidates = SMOOTHING[:, None] * sizes[-1]
     criterion = np.log1p(sizes / candidates) - scores**2 / (sizes + candidates) / dispersion
     criterion = criterion.sum(axis=1)

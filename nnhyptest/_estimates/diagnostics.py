@@ -9,7 +9,9 @@ from .._base.arrays import Array
 from .._base.text import listed
 from .._design import Design
 from .._design.offsets import is_too_wide, possible_exposures, wants_logarithm
+from .._design.responses import Censored
 from .._null.study import GivenOthers, Study
+from .proportionality import about_hazards
 
 DETERMINED = 0.95  # R-squared of a term given the others: a variance inflation of 20
 # A network fits badly if it explains this much less than lm or gam, and leaves this multiple.
@@ -41,7 +43,7 @@ def explained(study: Study, eta: Array) -> float:
     response = study.design.response
     flat = study.basis.of([]).fit(response).eta
     with np.errstate(all="ignore"):
-        return float(1 - response.deviance(eta) / response.deviance(flat))
+        return float(-np.expm1(response.log_ratio(response.deviance(eta), response.deviance(flat))))
 
 
 def baselines(study: Study) -> Baselines:
@@ -59,7 +61,7 @@ def baselines(study: Study) -> Baselines:
             )
     # The GAM's own degrees of freedom: what the penalty leaves of each coefficient.
     n_fitted = len(fit.coefficients) - np.diag(fit.inverse) @ fit.penalty
-    warnings += _about_offsets(design, basis, fit.eta)
+    warnings += _about_offsets(design, basis, fit.eta) + about_hazards(study, fit.eta)
     return Baselines(shares, response.dispersion(fit.eta, n_fitted), tuple(warnings))
 
 
@@ -78,18 +80,21 @@ def _about_offsets(design: Design, basis: Basis, eta: Array) -> list[str]:
 
 
 def ignored_by_comparison(design: Design, dispersion: float) -> list[str]:
-    """What this data has that `lm`, `glm` and `gam` assume away."""
-    ignored = []
+    """What this data has that `gam` assumes away."""
+    ignored = ["the survey's design"] * design.is_survey
+    if design.dataset.sampling.times is not None:
+        ignored.append("the dependence in time")
     if design.dataset.clusters is not None:
         ignored.append("the clusters")
-    if design.response.is_overdispersed(dispersion):
-        ignored.append(f"the counts' overdispersion ({dispersion:.1f} times a Poisson's variance)")
+    if design.response.is_overdispersed(dispersion) and not design.is_survey:
+        law = "a Poisson's" if design.family.link_name == "log" else "a binomial's"
+        ignored.append(f"the counts' overdispersion ({dispersion:.1f} times {law} variance)")
     return ignored
 
 
 def as_in_r(shares: dict[str, float], design: Design) -> dict[str, float]:
     """With "glm" for "lm" where that is the model's name."""
-    return {design.family.linear_name if m == "lm" else m: share for m, share in shares.items()}
+    return {design.linear_name if m == "lm" else m: share for m, share in shares.items()}
 
 
 def about_explained(shares: dict[str, float]) -> list[str]:
@@ -136,12 +141,15 @@ def about_determined(fits: dict[str, GivenOthers]) -> list[str]:
 def about_order(study: Study, fits: dict[str, GivenOthers], held_out: Array) -> list[str]:
     """A time series, or clusters that were not named. `held_out` is the network's fit."""
     design = study.design
-    if design.dataset.clusters is not None or _is_sorted(design.response.y):
+    is_expanded = "frequency" in design.dataset.sampling.names
+    if design.groups is not None or is_expanded or isinstance(design.response, Censored):
+        return []
+    if _is_sorted(design.response.y):
         return []
     gam = study.basis.of(study.effects).fit(design.response).eta
     # What only one of the two models leaves is its lack of fit, in rows sorted by an input.
     with np.errstate(all="ignore"):
-        serial = [_lag_one(design.response.y - design.family.mean(eta)) for eta in (gam, held_out)]
+        serial = [_lag_one(design.response.scores(eta)) for eta in (gam, held_out)]
     correlation, z = np.min(serial, axis=0)
     if not z > SERIAL_Z:
         return []
@@ -155,7 +163,7 @@ def about_order(study: Study, fits: dict[str, GivenOthers], held_out: Array) -> 
     return [
         f"Neighbouring rows are alike, in their residuals (correlation {correlation:.2f}) and in "
         f"{listed(alike)}. If they are repeated measures or a time series, those p-values are too "
-        "small: pass cluster= a column of the subjects, or of long blocks of time. If independent "
+        "small: pass cluster= a column of the subjects, or time= one of the times. If independent "
         "rows were only sorted, as by the response within groups, this is harmless."
     ]
 

@@ -49,7 +49,7 @@ def effects(study: Study, term: Term, by: Term | None) -> list[Effect]:
     unit, found = study.design.response.sign / (1 if term.levels else term.scale), []
     for at, (contrast, group, rows) in enumerate(_contrasts(term, groups), 1):
         raw = columns[at - 1, rows]
-        if not rows.any() or not np.ptp(raw):
+        if not (counted := study.response.row_weights[rows] > 0).any() or not np.ptp(raw[counted]):
             found.append(Effect.unknown(contrast, group, np.nan))
             continue
         weights = fit.weights[rows]
@@ -84,7 +84,7 @@ def _contrasts(term: Term, groups: Groups) -> Iterator[tuple[str, str, Array]]:
 
 
 def effect_table(
-    design: Design, found: dict[int, list[Effect]], level: float, is_by: bool, exponentiate: bool
+    design: Design, found: dict[int, list[Effect]], level: float, exponentiate: bool
 ) -> pd.DataFrame:
     """`found` is keyed by the terms' positions."""
     rows = [
@@ -98,4 +98,4 @@ def effect_table(
     if exponentiate:
         with np.errstate(over="ignore"):
             table[["estimate", "lower", "upper"]] = np.exp(table[["estimate", "lower", "upper"]])
-    return table if is_by else table.drop(columns="by")
+    return table

@@ -49,7 +49,7 @@ class FittedNetwork:
         response = design.response
         matrix = np.column_stack([np.ones(design.n_rows), design.inputs])
         free = np.zeros(matrix.shape[1])
-        lines = fit_additive(matrix, free, free, response.y, response.family, response.offset)
+        lines = fit_additive(matrix, free, free, response)
         key = study.key.child("predictor")
         fits = (
             cross_fit(
@@ -82,10 +82,14 @@ class FittedNetwork:
             inputs, np.tile(design.response.y, (N_FOLDS + 1, 1)), response
         )
         rows = np.vstack([study.units.training_weights, np.ones(design.n_rows)])
-        weights = learner.train(replace(task, weights=rows))
+        weights = learner.train(replace(task, weights=rows * task.weights))
         centre, scale = scaling.centre[0, 0], float(scaling.scale[0, 0])
         with np.errstate(all="ignore"):
             output = learner.evaluate(weights, inputs)[0].astype(float)
+            if response.is_profiled and np.isfinite(output).all():
+                # It learnt beside the baseline or thresholds of no effect, which shrink an effect.
+                columns, free = np.c_[np.ones(design.n_rows), output[-1]], np.zeros(2)
+                centre, scale = fit_additive(columns, free, free, response).coefficients
             eta = centre + scale * output + design.response.offset
         line = np.append(centre, np.zeros(design.inputs.shape[1]))
         held_out = eta[study.units.folds, np.arange(design.n_rows)]

@@ -20,19 +20,22 @@ CHANCE = 4.0
 def share(study: Study, terms: tuple[Term, ...]) -> Array:
     """Five numbers: the log of the deviances' ratio out of fold, the same with the cost of fitting
     taken off, their standard error, its degrees of freedom, and the deviance in dispersions."""
-    units, response, rows = study.units, study.response, study.design.n_rows
+    units, response, rows = study.units, study.response, study.response.size
     fits = _with_all(study), _without(study, terms)
     held_out, in_sample = (
         np.array([response.unit_deviances(getattr(fit, kind)) for fit in fits])
         for kind in ("held_out", "fitted")
     )
     # In sample a fit gains as much by chance as it loses out of fold.
-    both = np.maximum([held_out, (held_out + in_sample) / 2], 1e-150)
-    sums = both.sum(axis=2)
-    influence = units.totals(both[0, 0] / sums[0, 0] - both[0, 1] / sums[0, 1])
-    size = rows if response.family.has_dispersion else min(rows, sums[0, 1])
-    se = np.sqrt(influence @ influence + (CHANCE / size) ** 2 * rows / units.count)
-    return np.array([*np.log(sums[:, 0] / sums[:, 1]), se, units.count - 1, size])
+    sums = np.maximum(np.sum([held_out, (held_out + in_sample) / 2], axis=2), 1e-150)
+    yardsticks = np.array([response.yardstick(deviance) for deviance in sums[0]])
+    changes = np.diff(held_out / yardsticks[:, None], axis=0)[0]
+    influence = units.totals(
+        changes - response.row_weights * changes.sum() / response.row_weights.sum()
+    )
+    size = rows if response.family.has_dispersion else min(rows, yardsticks[1])
+    se = np.sqrt(influence @ influence + (CHANCE / size) ** 2 * max(1, rows / units.count))
+    return np.array([*(response.log_ratio(*pair) for pair in sums), se, units.count - 1, size])
 
 
 def _with_all(study: Study) -> NullFit:
@@ -51,13 +54,13 @@ def _without(study: Study, terms: tuple[Term, ...]) -> NullFit:
     return study.fit_null(null, study.response, study.key.child("importance"), more=more)
 
 
-def importance_table(shares: dict[str, Array], level: float) -> pd.DataFrame:
+def importance_table(labels: list[str], shares: list[Array], level: float) -> pd.DataFrame:
     """The interval spans those about both estimates.
 
     A larger share varies more: a chi-square's variance is 4 times its noncentrality. So the upper
     limit takes the variance at that limit.
     """
-    held_out, corrected, se, df, size = np.array(list(shares.values())).T
+    held_out, corrected, se, df, size = np.array(shares).T
     t = special.stdtrit(df, (1 + level) / 2)
     margin, growth = t * se, 2 * t**2 / size
     logs = {
@@ -66,4 +69,4 @@ def importance_table(shares: dict[str, Array], level: float) -> pd.DataFrame:
         "upper": np.minimum(np.minimum(held_out, corrected), 0) - growth - np.hypot(growth, margin),
     }
     columns = {name: 0.0 - np.expm1(np.minimum(log, 0)) for name, log in logs.items()}
-    return pd.DataFrame({"term": list(shares), **columns})
+    return pd.DataFrame({"term": labels, **columns})

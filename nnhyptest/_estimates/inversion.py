@@ -38,27 +38,36 @@ class Contrast:
 
     @cached_property
     def information(self) -> float:
-        return max(self.direction**2 @ self.weights, TINY)
+        return max(self.moments.response.information(self.direction, self.eta), TINY)
+
+    @cached_property
+    def loadings(self) -> Array:
+        """Of the independent noise, on the score."""
+        return self.moments.carriers.back(self.direction[None])[0]
 
     @cached_property
     def df(self) -> float:
-        return self.moments.degrees_of_freedom(self.direction, self.weights)
+        return self.moments.degrees_of_freedom(self.loadings, self.weights)
 
     @cached_property
     def sandwich(self) -> float:
-        return self.moments.sandwich(self.direction[None]).item()
+        return self.moments.sandwich(self.loadings[None]).item()
 
     @cached_property
     def pooled(self) -> float:
-        return self.moments.pooled(self.direction[None], self.weights).item()
+        return self.moments.pooled(self.loadings[None], self.weights).item()
 
     @cached_property
     def skewness(self) -> float:
-        return self.moments.third(self.direction, self.eta) / max(self.pooled**1.5, TINY)
+        return self.moments.third(self.loadings, self.eta) / max(self.pooled**1.5, TINY)
 
     @cached_property
     def is_sparse(self) -> bool:
-        return self.df < FEW or abs(self.skewness) > SKEWED
+        """Strata and blocks of time are few by design, and the pooled variance knows neither."""
+        units, few = self.moments.units, float(FEW)
+        if units.strata is not None or units.timeline:
+            few = min(few, units.count * units.free_share / 5)
+        return self.df < few or abs(self.skewness) > SKEWED
 
 
 def interval(contrast: Contrast) -> tuple[float, Array]:
@@ -92,7 +101,9 @@ def _distances(contrast: Contrast, side: int, se: float) -> Array:
             if distances[-1] * reach > FARTHEST:
                 break
         eta = eta + side * step * contrast.direction
-        for _ in range(2):  # the compared rows keep their total
+        for _ in range(
+            0 if response.is_profiled and rows.all() else 2
+        ):  # the rows keep their total
             weights = response.weights(eta)
             eta = eta + rows * np.clip(response.scores(eta) @ rows / (weights @ rows), -1, 1)
         distances.append(distances[-1] + step)
@@ -111,13 +122,14 @@ def _score(contrast: Contrast, eta: Array, side: int) -> float:
     h = contrast.direction - rows * (contrast.direction * weights @ rows) / (weights @ rows)
     score, found = -side * h @ moments.response.scores(eta), []
     if not moments.are_known:
-        variance = contrast.sandwich * (h**2 @ weights) / contrast.information
+        variance = contrast.sandwich * moments.response.information(h, eta) / contrast.information
         t = score / max(np.sqrt(variance), TINY**0.25)
-        if moments.response.family.is_least_squares and contrast.df < FEW:
+        if moments.response.family.is_least_squares and contrast.df < FEW and contrast.is_sparse:
             # A few skewed rows that lie low also vary little. Other families' weights say so.
             t /= np.sqrt(1 + HALL * max(0, side * contrast.skewness) * abs(t))
         found.append(_as_normal(t, contrast.df))
     if moments.are_known or contrast.is_sparse:
+        h = moments.carriers.at(moments.response, eta).back(h[None])[0]
         variance = max(moments.pooled(h[None], weights).item(), TINY**0.5)
         z = _with_long_tail(
             score / np.sqrt(variance), -side * moments.third(h, eta) / variance**1.5

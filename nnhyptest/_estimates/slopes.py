@@ -14,6 +14,7 @@ from .._additive.basis import Basis
 from .._base.arrays import Array
 from .._design import Design, Response, Term
 from .._null.noise import Units
+from .._null.noise.carried import Carriers
 from .._null.noise.carrying import effective_count
 from .._null.study import GivenOthers, Study
 
@@ -33,18 +34,32 @@ def slope(study: Study, term: Term) -> tuple[float, float]:
     null, key = study.null((term,), "not at all"), study.key.child("slope", term.position)
     basis, response = study.basis.of(null.effects), design.response
     of_x = _unexplained(study.given_others((term,)), x, basis, study.units)
+    prior, root = response.prior, np.sqrt(response.row_weights)
     u, first = of_x.held_out, 0.0
+    weighted = u * response.row_weights
     if response.family.has_least_squares_slopes(response.offset):
         # A first estimate is taken out. Else y's fit would have to repeat x's, and its error would
         # bias the slope in proportion to the slope itself.
         y = response.y - response.offset
-        first = u @ (y - study.units.held_out(basis.fit(Response.gaussian(y)))) / (u @ u)
-        response = Response.gaussian(y - first * x)
+        left = y - study.units.held_out(basis.fit(Response.gaussian(y, prior)))
+        first = weighted @ left / (weighted @ u)
+        response = Response.gaussian(y - first * x, prior)
     fit = study.fit_null(null, response, key)
     held_out, in_sample = (response.y - response.family.mean(e) for e in (fit.held_out, fit.fitted))
-    change = u @ held_out / (u @ u)
+    change = weighted @ held_out / (weighted @ u)
     of_y = Residuals(held_out - change * u, in_sample - change * of_x.in_sample)
-    return (first + change) / term.scale, _error(study.units, of_x, of_y) / term.scale
+    of_x, of_y = (Residuals(*(root * each for each in own)) for own in (of_x, of_y))
+    error = _error(study.units, of_x, of_y) * _by_design(study, of_x.held_out, of_y.held_out)
+    return (first + change) / term.scale, error / term.scale
+
+
+def _by_design(study: Study, u: Array, residuals: Array) -> float:
+    """What strata, or dependence between blocks of time, do to a sandwich."""
+    units = study.units
+    carriers = Carriers.of(Response.gaussian(residuals), units, residuals, residuals)
+    totals = units.within_strata(units.totals(carriers.back(u[None]) * carriers.noise(residuals)))
+    plain = np.linalg.norm(units.totals(u * residuals))
+    return float(np.linalg.norm(totals) / plain) if plain else 1.0
 
 
 def n_carrying(study: Study, term: Term) -> float:

@@ -10,7 +10,6 @@ from .._base.arrays import Array
 from .._design import Term
 from .analysis import Analysis
 from .bands import Curve, curve_table
-from .effects import effect_table
 from .groups import Groups
 from .network_curves import network_curve
 
@@ -34,6 +33,7 @@ class TermPanel:
     table: pd.DataFrame  # as `Fit.curve` has it, but with levels as positions
     points: Points | None
     lines: dict[str, Array]  # of other models, each (2, points); with none, it was not fitted
+    outcome: str = ""
 
 
 def effect_panel(
@@ -63,8 +63,10 @@ def derivative_panel(
         curve = analysis.curves([term.position], by)[term.position]
         table = curve_table(curve, term, groups, None, True, LEVEL, True)
     else:
-        found, values = analysis.effects([term.position], by), np.unique(term.values)
-        table = effect_table(analysis.design, found, LEVEL, True, False)
+        table, values = (
+            analysis.effect_table([term.position], by, LEVEL, False),
+            np.unique(term.values),
+        )
         table[["estimate", "lower", "upper"]] *= values[1] - values[0]
         table = table.assign(value=np.repeat(values[1:], len(groups.labels))).dropna()
     if residuals or (residuals is None and _has_own_network(analysis)):

@@ -81,8 +81,10 @@ class Scaling:
 
 def response_task(inputs: Inputs, y: Array, response: Response) -> tuple[Task, Scaling]:
     """Learn `y`, ``(replicates, rows)``, in the place of this response's own values."""
-    (loss, targets, offset, scale), centre = response.family.training_from_flat(y, response.offset)
-    return Task(inputs, targets, loss, offset=offset), Scaling(centre, scale * np.ones_like(centre))
+    (loss, targets, offset, scale, weights), centre = response.training_from_flat(y)
+    return Task(inputs, targets, loss, weights, offset), Scaling(
+        centre, scale * np.ones_like(centre)
+    )
 
 
 def tuned(study: Study, specification: Specification) -> Specification:
@@ -94,21 +96,22 @@ def tuned(study: Study, specification: Specification) -> Specification:
     alike: dict[Specification, list[Any]] = defaultdict(list)
     for candidate in candidates:
         alike[dataclasses.replace(candidate, learning_rate=1.0, l2=1.0)].append(candidate)  # type: ignore[call-arg]
-    response, inputs, held = study.response, Inputs(study.design.inputs), study.units.folds == 0
+    response = study.comparisons[0].response
+    inputs, held = Inputs(study.design.inputs), study.units.folds == 0
     losses: dict[Specification, float] = {}
     for shared, members in alike.items():
         learner = Learner.of(study.design, shared, study.engines, study.seed)
         task, scaling = response_task(inputs, np.tile(response.y, (len(members), 1)), response)
         task = dataclasses.replace(
             task,
-            weights=study.units.training_weights[0],
+            weights=study.units.training_weights[0] * task.weights,
             l2_scale=np.array([member.l2 for member in members]),
             rate_scale=np.array([member.learning_rate for member in members]),
         )
         output = learner.evaluate(learner.train(task), inputs)[0]
         with np.errstate(all="ignore"):
             eta = scaling.centre + scaling.scale * output + response.offset
-            deviances = response.family.deviance(response.y[held], eta[:, held])
+            deviances = [response.unit_deviances(own)[held].sum() for own in eta]
         losses |= {m: loss for m, loss in zip(members, deviances, strict=True) if np.isfinite(loss)}
     if not losses:
         raise ArgumentError("Every candidate network diverged. Offer a lower learning_rate.")

@@ -75,6 +75,9 @@ class FittedNull:
 
 def remarks(study: Study, question: Question) -> Remarks:
     """A test has left them, unless it was taken from a checkpoint."""
+    if study.comparisons[0] is not study:
+        each = [remarks(comparison, question) for comparison in study.comparisons]
+        return Remarks((), any(r.is_in_doubt for r in each), False, max(r.n_carrying for r in each))
     if _remarks_key(study, question) not in study.shared:
         fit_null(study, question)
     return study.shared[_remarks_key(study, question)]

@@ -50,9 +50,9 @@ def _about_doubt(found: dict[Question, Remarks]) -> list[str]:
 
 
 def _about_few(study: Study, found: dict[Question, Remarks]) -> list[str]:
-    if study.knows_variances:
+    if study.comparisons[0].knows_variances:
         return []
-    units = "clusters" if study.units.are_clusters else "rows"
+    units = study.units.name
     return [
         f"The test of association for {question.label!r} rests in effect on about "
         f"{each.n_carrying:.0f} of the {units}, too few to tell an effect from their own variance. "

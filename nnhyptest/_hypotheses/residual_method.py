@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from .._design.responses import Categories, Censored
 from .._null.study import Study
 from .method import Method
 from .nulls import remarks
@@ -29,11 +30,20 @@ def null_in_words(setup: Setup) -> str:
 
 
 def law_in_words(setup: Setup) -> str:
-    if cluster := setup.design.dataset.cluster:
-        return (
-            f"a random sign for each cluster ({cluster}), with an allowance for skew where the "
-            "test rested on few, skewed residuals"
-        )
-    if setup.design.family.has_dispersion:
+    design, names = setup.design, setup.design.dataset.sampling.names
+    response, cluster = design.response, design.dataset.cluster
+    skew = "with an allowance for skew where the test rested on few, skewed residuals"
+    if design.has_blocks:
+        return f"an autoregression in {names['time']} with a random sign for each block of time"
+    if "strata" in names:
+        units = f"clusters ({cluster})" if cluster else "rows"
+        return f"Student's t for the variance between {units} within strata ({names['strata']})"
+    if cluster:
+        return f"a random sign for each cluster ({cluster}), {skew}"
+    if isinstance(response, Categories):
+        response = response.between(0, 1)
+    if not response.knows_variances:
         return "a two-point law for each row, with its own variance and the residuals' skew"
+    if isinstance(response, Censored):
+        return "a law with the variance and skew of a Poisson count at each cumulative hazard"
     return "the Bernoulli law at the null model's probabilities"

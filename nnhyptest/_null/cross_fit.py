@@ -67,11 +67,11 @@ def cross_fit(
     Starting from the fit `lines` spends the network on what a line cannot do, however steep it is.
     `mask` says which unit sees which input.
     """
-    y, family, folds = response.y, response.family, units.folds
+    y, folds = response.y, units.folds
     linear = lines.without_folds(folds)
     base = near(linear @ lines.matrix.T + response.offset, lines)
-    loss, targets, offset, scale = family.training(y, base)
-    task = Task(Inputs(inputs), targets, loss, units.training_weights, offset)
+    loss, targets, offset, scale, weights = response.training(base)
+    task = Task(Inputs(inputs), targets, loss, units.training_weights * weights, offset)
     sizes, masks = (inputs.shape[1], *shape.hidden), None if mask is None else [mask]
     network = Network.drawn(sizes, shape.activation, key.child("start"), masks=masks, skip=True)
     engine, n_l2 = engines.of(network), len(shape.l2)
@@ -87,7 +87,7 @@ def cross_fit(
     predictions = base + scale * output
     rows = np.arange(len(y))
     held_out = predictions[:, folds, rows]
-    best = int(family.deviance(y, held_out).argmin())
+    best = int(np.argmin([response.deviance(eta) for eta in held_out]))
     chosen = trained.reshape(n_l2, N_FOLDS, -1)[best]
     fits = predictions.mean(axis=1)
     out_of_fold = held_out[best], base[folds, rows]

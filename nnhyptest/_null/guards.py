@@ -4,6 +4,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.bases import products
+from .._design.responses import Censored
 from . import doubt
 from .null_model import NOT_ADDITIVE, NullFit, most_relevant
 from .study import GivenOthers, Study
@@ -25,7 +26,12 @@ def if_in_doubt(
     if not study.steps.protects or others.shape[1] < 2 or not doubt.is_in_doubt(fit, x.gains):
         return []
     few = most_relevant(others, fitted, held_out, doubt.MOST_INPUTS)
-    return [doubt.rough_functions(others[:, few], int(doubt.SHARE * study.units.count))]
+    count, response = study.units.count, study.response
+    if isinstance(response, Censored):  # whose information lies in its events
+        count = min(count, int(response.y.sum()))
+    return [
+        doubt.rough_functions(others[:, few], max(1, int(doubt.SHARE * min(count, response.size))))
+    ]
 
 
 def of_pair(study: Study, a: GivenOthers, b: GivenOthers, others: Array) -> Array:

@@ -12,6 +12,7 @@ from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Response
+from .._design.responses import Censored
 from .._engines import Engines
 from .cross_fit import CrossFit
 from .noise import Units
@@ -112,7 +113,9 @@ class NullFit:
     def gain_on(self, held_out: Array) -> float:
         """Out of fold, as a number of rows' deviance."""
         before, after = self.response.deviance(held_out), self.response.deviance(self.held_out)
-        return float((before - after) * len(held_out) / max(after, np.finfo(float).tiny ** 0.5))
+        response, yardstick = self.response, self.response.yardstick(after)
+        count = yardstick if isinstance(response, Censored) else response.size
+        return float((before - after) * count / max(yardstick, np.finfo(float).tiny ** 0.5))
 
 
 @dataclass(frozen=True)

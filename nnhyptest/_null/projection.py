@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._base.arrays import Array
+from .._design.responses import Absorber
 from .null_model import NullFit
 
 SAY_LEFT = 0.01  # to rows that are left out, since a column may be theirs alone
@@ -24,36 +25,45 @@ class Projection:
     inverse: Array
     further: Array  # (functions, rows), also taken out
     further_inverse: Array
+    absorber: Absorber | None = None  # with one, ``W`` is that times ``I - K``
 
     @classmethod
     def of(cls, fit: NullFit, columns: Array, precisions: Array | None) -> "Projection":
         gam, none = fit.gam if precisions is None else fit.gam.reweighted(precisions), np.empty(0)
         selected = fit.selected.matrix if fit.selected else np.empty((len(gam.eta), 0))
-        return cls(gam.weights, columns, selected, gam.inverse, none, none)
+        return cls(gam.weights, columns, selected, gam.inverse, none, none, gam.absorber)
 
     def also_off(self, matrix: Array, functions: Array) -> "Projection":
         """Further off what the smoother leaves of these ``(functions, rows)``."""
-        further = functions - self._smoothed(matrix, functions * self.weights)
-        gram = (further * self.weights) @ further.T + self.weights.mean() * np.eye(len(further))
+        further = functions - self._smoothed(matrix, self._weighted(functions))
+        gram = self._weighted(further) @ further.T + self.weights.mean() * np.eye(len(further))
         return replace(self, further=further, further_inverse=np.linalg.inv(gram))
 
     def __call__(self, matrix: Array, residuals: Array) -> Array:
-        residuals = residuals - self.weights * self._smoothed(matrix, residuals)
-        return residuals - self.weights * self._further(residuals)
+        residuals = residuals - self._weighted(self._smoothed(matrix, residuals))
+        return (
+            residuals - self._weighted(self._further(residuals)) if len(self.further) else residuals
+        )
 
     def of_directions(self, matrix: Array, directions: Array) -> Array:
         """The transpose: these score any residuals as `directions` score the projected ones."""
-        directions = directions - self._further(directions * self.weights)
-        return directions - self._smoothed(matrix, directions * self.weights)
+        directions = directions - self._further(self._weighted(directions))
+        return directions - self._smoothed(matrix, self._weighted(directions))
 
     def smoothed_without(self, matrix: Array, residuals: Array, are_out: Array) -> Array:
         """What the GAM takes from all the `residuals`, if it is fitted without these rows."""
         out = np.hstack([matrix[np.ix_(are_out, self.columns)], self.selected[are_out]])
+        if self.absorber:
+            whole = np.hstack([matrix[:, self.columns], self.selected])
+            out = out - self.absorber(whole.T).T[are_out]
         leverage = self.inverse @ (out.T * self.weights[are_out]) @ out
         rest = np.eye(len(leverage)) - (1 - SAY_LEFT) * leverage
         sums = self._sums(matrix, residuals[None] * np.where(are_out, SAY_LEFT, 1))[0]
         change = np.linalg.solve(rest, self.inverse @ sums)
-        return self.weights * self._combined(matrix, change[None])[0]
+        return self._weighted(self._combined(matrix, change[None]))[0]
+
+    def _weighted(self, functions: Array) -> Array:
+        return self.weights * (functions - self.absorber(functions) if self.absorber else functions)
 
     def _smoothed(self, matrix: Array, weighted: Array) -> Array:
         return self._combined(matrix, self._sums(matrix, weighted) @ self.inverse)
@@ -66,7 +76,7 @@ class Projection:
         coefficients[:, self.columns], added = np.hsplit(of_columns, [len(self.columns)])
         return coefficients @ matrix.T + added @ self.selected.T
 
-    def _further(self, weighted: Array) -> Array | float:
+    def _further(self, weighted: Array) -> Array:
         if not len(self.further):
-            return 0.0
+            return np.zeros(1)
         return weighted @ self.further.T @ self.further_inverse @ self.further

@@ -1,7 +1,7 @@
 """All that a test needs, as arrays: this is what a worker is sent, once, and it needs no R."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from .._additive.model import Effect, own_effects, working_model
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Design, Response, Term
+from .._design.responses import Categories
 from .._engines import Engines
 from .doubt import Gains
 from .noise import LAWS, LawMaker, Units
@@ -68,6 +69,7 @@ class Study:
     steps: Steps
     # What tests, slopes and diagnostics share. Each value is a function of its key alone.
     shared: dict[Key, Any] = field(default_factory=dict, repr=False)
+    levels: tuple[int, ...] = ()  # of a multinomial response, if this is the study of two of them
 
     @classmethod
     def of(
@@ -80,7 +82,21 @@ class Study:
 
     @property
     def key(self) -> Key:
-        return Key(self.seed)
+        return Key(self.seed).child("levels", *self.levels) if self.levels else Key(self.seed)
+
+    def between(self, first: int, second: int) -> "Study":
+        response = self.design.response
+        assert isinstance(response, Categories)
+        design = replace(self.design, response=response.between(first, second))
+        return replace(self, design=design, levels=(first, second))
+
+    @cached_property
+    def comparisons(self) -> "list[Study]":
+        """Those that one test joins: itself, or for a multinomial response, pairs of levels."""
+        response = self.design.response
+        if not isinstance(response, Categories):
+            return [self]
+        return [self.between(*pair) for pair in response.tested_pairs]
 
     @cached_property
     def response(self) -> Response:
@@ -166,13 +182,14 @@ class Study:
         )
 
     def given_others(self, terms: tuple[Term, ...]) -> GivenOthers:
-        key = self.key.child("given others", *(term.position for term in terms))
+        key = Key(self.seed).child("given others", *(term.position for term in terms))
         if key not in self.shared:
             inputs = np.hstack([self.clipped_axis(term) for term in terms]).T.astype(float)
             null, few = self.null(terms, "not at all"), len(inputs) <= MOST_PREDICTED
             stages = [stage for stage in self.steps.stages if few or not stage.trains_networks]
             lines, parts = self.basis.of(null.effects).unpenalised(), []
-            for response in map(Response.gaussian, inputs):
+            prior = None if self.design.weights_are_trials else self.design.dataset.sampling.prior
+            for response in (Response.gaussian(values, prior) for values in inputs):
                 fit = self.fit_null(null, response, key, stages)
                 on_lines = fit.gain_on(self.units.held_out(lines.fit(response)))
                 gains = Gains(on_lines, fit.gain, fit.networks_gain)
@@ -189,4 +206,5 @@ class Study:
         return max(2, FITTING_BYTES // (4 * self.basis.matrix.nbytes))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "shared": {}}
+        state = {name: value for name, value in vars(self).items() if name != "comparisons"}
+        return {**state, "shared": {}}

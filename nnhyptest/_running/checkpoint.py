@@ -34,6 +34,7 @@ REVISION, REVISION_KEY = 4, "revision of the method"
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 READING = "reading of the formula"  # a key that the first release did not write
+SAMPLING = "weights, strata or times"
 FOLLOW_THE_READING = ("data", "columns' names, types or levels", "hypotheses or terms")
 QUOTED = re.compile(r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 
@@ -52,6 +53,8 @@ class Checkpoint:
         """Take the file for this run, unless it is another run's."""
         subject = json.loads(json.dumps(_subject(setup, questions, settings)))
         differing = [name for name in self.subject if self.subject[name] != subject.get(name)]
+        if self.subject and SAMPLING not in self.subject and any(subject[SAMPLING]):
+            differing.append(SAMPLING)  # the file is from before there were any
         self.is_of_other_revision = REVISION_KEY in differing
         excused = {REVISION_KEY}
         if self.subject and READING not in self.subject and "formula" not in differing:
@@ -148,7 +151,7 @@ def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dic
     way: add another key.
     """
     dataset, network = setup.design.dataset, describe_network(setup.network)
-    outputs = None
+    outputs, sampling = None, dataset.sampling
     if network and isinstance(setup.network, TorchNetwork) and setup.learner:
         network["module"] = setup.learner.network.signature
         outputs = setup.learner.network.probe(setup.design.inputs.shape[1])
@@ -165,6 +168,10 @@ def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dic
         READING: dataset.formula.reading,
         "family": setup.design.family.name,
         "cluster": _digest(*clusters),
+        SAMPLING: [
+            None if values is None else _digest(values)
+            for values in (sampling.weights, sampling.strata, sampling.times)
+        ],
         "network": network,
         "module's outputs": outputs,
         "gam": setup.gam,

@@ -25,11 +25,14 @@ def describe_estimates(analysis: Analysis) -> dict[str, Any]:
         "shares": [
             {"terms": key, "values": values} for key, values in analysis.known_shares.items()
         ],
-        "splines": [
-            {"variable": at, "k": k, "bs": bs, "rows": rows, "matrix": matrix, "penalty": penalty}
-            for (at, k, bs), (rows, matrix, penalty) in analysis.splines.items()
-        ],
     }
+
+
+def describe_splines(analysis: Analysis) -> list[dict[str, Any]]:
+    return [
+        {"variable": at, "k": k, "bs": bs, "rows": rows, "matrix": matrix, "penalty": penalty}
+        for (at, k, bs), (rows, matrix, penalty) in analysis.splines.items()
+    ]
 
 
 def restore_estimates(stored: dict[str, Any], analysis: Analysis) -> None:
@@ -39,7 +42,10 @@ def restore_estimates(stored: dict[str, Any], analysis: Analysis) -> None:
         analysis.known_curves[own["term"], own["by"]] = _restore_curve(own)
     for own in stored["shares"]:
         analysis.known_shares[tuple(own["terms"])] = own["values"]
-    for own in stored["splines"]:
+
+
+def restore_splines(stored: list[dict[str, Any]], analysis: Analysis) -> None:
+    for own in stored:
         kept = Kept(own["rows"], own["matrix"], own["penalty"])
         analysis.splines[own["variable"], own["k"], own["bs"]] = kept
 

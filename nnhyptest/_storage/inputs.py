@@ -11,11 +11,12 @@ from .._base.errors import warn
 from .._design import Column, Dataset
 from .._design.evaluation import as_value
 from .._design.formula import READING, parse_as_first_read, parse_formula
+from .._design.sampling import Sampling
 from .._engines.specification import MLP, NAM, Specification, TorchNetwork
 
 
 def describe_dataset(dataset: Dataset) -> dict[str, Any]:
-    index = dataset.index
+    index, sampling = dataset.index, dataset.sampling
     return {
         "formula": dataset.formula.text,
         "reading": dataset.formula.reading,
@@ -25,6 +26,12 @@ def describe_dataset(dataset: Dataset) -> dict[str, Any]:
         "n_dropped": dataset.n_dropped,
         "cluster": dataset.cluster,
         "clusters": dataset.clusters,
+        "sampling": {
+            "names": sampling.names,
+            "weights": sampling.weights,
+            "strata": sampling.strata,
+            "times": sampling.times,
+        },
         "notes": dataset.notes,
         "warnings": dataset.warnings,
     }
@@ -34,7 +41,10 @@ def restore_dataset(stored: dict[str, Any]) -> Dataset:
     names, cluster = tuple(stored["names"]), stored["cluster"]
     levels = [_restore_labels(level) for level in stored["index"]]
     columns = {column["name"]: _restore_column(column) for column in stored["columns"]}
-    text, reserved = stored["formula"], [] if cluster is None else [cluster]
+    sampling = Sampling()
+    if own := stored.get("sampling"):
+        sampling = Sampling(own["names"], own["weights"], own["strata"], own["times"])
+    text, reserved = stored["formula"], [*filter(None, [cluster]), *sampling.names.values()]
     if stored.get("reading") == READING:
         formula, misread = parse_formula(text, names, [], reserved), list[str]()
     else:
@@ -52,6 +62,7 @@ def restore_dataset(stored: dict[str, Any]) -> Dataset:
         stored["clusters"],
         tuple(stored["notes"]),
         tuple(dict.fromkeys([*misread, *stored.get("warnings", ())])),
+        sampling,
     )
 
 

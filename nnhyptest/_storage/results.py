@@ -14,12 +14,13 @@ from .._estimates.analysis import Analysis
 from .._estimates.comparison import COLUMNS, Comparison
 from .._estimates.diagnostics import Baselines
 from .._estimates.fitted_network import FittedNetwork
+from .._estimates.outcomes import analysis_of
 from .._hypotheses import Computed, Outcome, Question, Resampled
 from .._hypotheses.findings import Findings, Settings
 from .._networks import ACTIVATIONS
 from .._null.soft_clip import SoftClip
 from . import archive
-from .estimates import describe_estimates, restore_estimates
+from .estimates import describe_estimates, describe_splines, restore_estimates, restore_splines
 from .inputs import describe_dataset, describe_network, restore_dataset, restore_network
 
 MODELS = ("network", "lm", "gam")
@@ -34,11 +35,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
     positions = list(range(len(design.terms)))
     if len(positions) > ALL_SLOPES:
         positions = sorted({q.positions[0] for q in findings.questions if not q.positions[1:]})
-    if not findings.shows_slopes:
-        analysis.effects(positions)
-        if len(design.terms) <= ALL_CURVES:
-            analysis.curves(positions)
-            analysis.shares(zip(positions))
+    parts = [_describe_part(part, positions, findings) for part in analysis.parts.values()]
     is_papers = findings.settings.method == "permutation"
     content = {
         "data": describe_dataset(design.dataset),
@@ -49,13 +46,8 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
         "engine": analysis.engines.name,
         "network": describe_network(analysis.chosen),
         "paper_network": describe_network(analysis.paper_network) if is_papers else None,
-        "predictor": _describe_fitted(analysis.fitted_network),
-        "explained": np.array([analysis.explained[model] for model in MODELS]),
-        "gam_curves": analysis.gam_curves,
-        "dispersion": np.array([analysis.baselines.dispersion]),
-        "gam_warnings": analysis.baselines.warnings,
-        "slopes": {"terms": positions, "values": analysis.slopes(positions)},
-        "estimates": describe_estimates(analysis),
+        **(parts[0] if "" in analysis.parts else {"outcomes": parts}),
+        "splines": describe_splines(analysis),
         "comparison": {
             "keys": comparison.table[COLUMNS[:3]].to_numpy().tolist(),
             "values": comparison.table[COLUMNS[3:]].to_numpy(),
@@ -91,24 +83,18 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
     with archive.reading(path, "result") as stored:
         design = make_design(restore_dataset(stored["data"]), FAMILIES[stored["family"]])
         network, run = restore_network(stored["network"]), stored["run"]
-        explained = dict(zip(MODELS, stored["explained"].tolist(), strict=True))
-        comparison, slopes = stored["comparison"], stored["slopes"]
+        comparison = stored["comparison"]
         table = pd.DataFrame(comparison["keys"], columns=COLUMNS[:3])
         table[COLUMNS[3:]] = comparison["values"]
-        fitted = _restore_fitted(stored["predictor"], design)
-        if "dispersion" in stored:
-            (spread,) = stored["dispersion"].tolist()
-        else:  # the first release saved no GAM's, and the network's is at hand
-            spread = design.response.dispersion(fitted.fitted, design.inputs.shape[1] + 1)
         engines, gam = Engines(stored["engine"]), (stored["gam"], stored["gam_description"])
-        analysis = Analysis(design, network, *gam, engines, stored["seed"])
-        analysis.chosen, analysis.fitted_network, analysis.explained = network, fitted, explained
-        analysis.baselines = Baselines(explained, spread, tuple(stored["gam_warnings"]))
-        analysis.gam_curves = stored["gam_curves"]
-        analysis.known_slopes = dict(zip(slopes["terms"], slopes["values"], strict=True))
+        analysis = analysis_of(design, network, *gam, engines, stored["seed"])
+        analysis.chosen = network
         analysis.comparison = Comparison(table, tuple(comparison["warnings"]))
-        if "estimates" in stored:
-            restore_estimates(stored["estimates"], analysis)
+        restore_splines(stored.get("splines", []), analysis)
+        for part, own in zip(
+            analysis.parts.values(), stored.get("outcomes", [stored]), strict=True
+        ):
+            _restore_part(own, part)
         if paper_network := restore_network(stored["paper_network"]):
             analysis.paper_network = paper_network
         tests = run["tests"]
@@ -127,6 +113,39 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
             run.get("shows_slopes", True),
         )
         return analysis, findings
+
+
+def _describe_part(analysis: Analysis, positions: list[int], findings: Findings) -> dict[str, Any]:
+    if not findings.shows_slopes:
+        analysis.effects(positions)
+        if len(analysis.design.terms) <= ALL_CURVES:
+            analysis.curves(positions)
+            analysis.shares(zip(positions))
+    return {
+        "predictor": _describe_fitted(analysis.fitted_network),
+        "explained": np.array([analysis.explained[model] for model in MODELS]),
+        "gam_curves": analysis.gam_curves,
+        "dispersion": np.array([analysis.baselines.dispersion]),
+        "gam_warnings": analysis.baselines.warnings,
+        "slopes": {"terms": positions, "values": analysis.slopes(positions)},
+        "estimates": describe_estimates(analysis),
+    }
+
+
+def _restore_part(stored: dict[str, Any], analysis: Analysis) -> None:
+    design, slopes = analysis.design, stored["slopes"]
+    explained = dict(zip(MODELS, stored["explained"].tolist(), strict=True))
+    fitted = _restore_fitted(stored["predictor"], design)
+    if "dispersion" in stored:
+        (spread,) = stored["dispersion"].tolist()
+    else:  # the first release saved no GAM's, and the network's is at hand
+        spread = design.response.dispersion(fitted.fitted, design.inputs.shape[1] + 1)
+    analysis.fitted_network, analysis.explained = fitted, explained
+    analysis.baselines = Baselines(explained, spread, tuple(stored["gam_warnings"]))
+    analysis.gam_curves = stored["gam_curves"]
+    analysis.known_slopes = dict(zip(slopes["terms"], slopes["values"], strict=True))
+    if "estimates" in stored:
+        restore_estimates(stored["estimates"], analysis)
 
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Binomial(CanonicalFamily):
     name = r_name = "binomial"
     link_name, statsmodels_name = "logit", "Binomial"
     mean_name, ratio_name = "probability", "odds ratio"
-    has_dispersion, fixes_dispersion = False, True
+    has_dispersion, fixes_dispersion, knows_variances = False, True, True
 
     def link(self, mean: Array) -> Array:
         return logit(mean)
@@ -25,6 +25,9 @@ class Binomial(CanonicalFamily):
 
     def variance(self, mean: Array) -> Array:
         return mean * (1 - mean)
+
+    def third_cumulants(self, mean: Array) -> Array:
+        return 1 - 2 * mean
 
     def unit_deviance(self, y: Array, mean: Array) -> Array:
         return -2 * (xlogy(y, mean) + xlogy(1 - y, 1 - mean))
@@ -49,7 +52,7 @@ class Binomial(CanonicalFamily):
             raise DataError(
                 f"The response {name!r} must hold two values, but holds {listed(labels)}. To test "
                 f"one value against the rest, write I({name} == {labels[-1]!r}) with "
-                "family='binomial'."
+                "family='binomial'. For all levels at once, use family='multinomial' or 'ordinal'."
                 if observed.is_factor
                 else f"family='binomial' needs a response of two values, but {name!r} holds "
                 f"{listed(labels)}. {_remedy(observed)}"
@@ -90,6 +93,18 @@ class Binomial(CanonicalFamily):
         return not offset.any()
 
 
+class Trials(Binomial):
+    """Each row is the share of events in several trials, which may be overdispersed."""
+
+    has_dispersion, knows_variances = True, False
+
+    def unit_deviance(self, y: Array, mean: Array) -> Array:
+        return super().unit_deviance(y, mean) + 2 * (xlogy(y, y) + xlogy(1 - y, 1 - y))
+
+    def about_term(self, term: Term, y: Array) -> list[str]:
+        return super().about_term(term, y) if term.levels else []
+
+
 def _remedy(observed: Observed) -> str:
     name, values = observed.name, observed.values
     if not (values % 1).any():
@@ -97,10 +112,10 @@ def _remedy(observed: Observed) -> str:
     if values.min() < 0 or values.max() > 100:
         return "For a measurement, use family='gaussian'."
     return (
-        f"If these are {'proportions' if values.max() <= 1 else 'percentages'}, use "
-        "family='gaussian', which tests their mean and allows unequal variances; or give one row "
-        "for each trial, with cluster= for the trials of one proportion."
+        f"If these are {'proportions' if values.max() <= 1 else 'percentages'}, write "
+        "cbind(events, failures), or give a proportion with its trials as weights=. Without trials, "
+        "family='gaussian' tests their mean and allows unequal variances."
     )
 
 
-BINOMIAL = Binomial()
+BINOMIAL, TRIALS = Binomial(), Trials()

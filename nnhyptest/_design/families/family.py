@@ -36,6 +36,7 @@ class Training(NamedTuple):
     targets: Array
     offset: Array | float
     scale: Any  # a number, or one for each replicate
+    weights: Array | float = 1.0  # of the rows, with a mean of 1
 
 
 class Family(ABC):
@@ -49,15 +50,15 @@ class Family(ABC):
     ratio_name = ""  # of the exponential of a difference on the link scale
     is_least_squares = False  # whether the link is the identity and the variance constant
     has_dispersion = True  # whether our own fits estimate one
+    knows_variances = False  # whether the mean fixes a row's whole law
+    is_glm = True  # whether R's glm fits it, and a mean sums it up
+    has_levels = False  # whether the response is one of several levels
+    linear_name = "glm"  # of R's function for the linear model
+    link_words = ""  # if there is more to say than its name
     fixes_dispersion = False  # whether glm and gam take it to be 1
     # On every coefficient of an additive model, so that empty cells and separation leave a finite
     # fit: a prior of deviation 10 on the link scale.
     ridge = 1e-2
-
-    @property
-    def linear_name(self) -> str:
-        """Of R's function for the linear model."""
-        return "lm" if self.is_least_squares else "glm"
 
     @abstractmethod
     def link(self, mean: Array) -> Array: ...
@@ -87,6 +88,10 @@ class Family(ABC):
     def working_weights(self, mean: Array) -> Array:
         return self.mean_derivative(mean) ** 2 / self.variance(mean)
 
+    def third_cumulants(self, mean: Array) -> Array | float:
+        """Of the scores, over their variances, if it `knows_variances`."""
+        return 1.0
+
     def scores(self, y: Array, mean: Array) -> Array:
         """The log-likelihood's derivatives in `eta`: the residuals that the tests look at."""
         return (y - mean) * self.mean_derivative(mean) / self.variance(mean)
@@ -113,7 +118,8 @@ class Family(ABC):
             raise DataError(
                 f"The response {name!r} must hold numbers, or two values, but holds "
                 f"{listed(labels)}. To test one value against the rest, write "
-                f"I({name} == {labels[-1]!r}) with family='binomial'."
+                f"I({name} == {labels[-1]!r}) with family='binomial'. For all levels at once, use "
+                "family='multinomial' or 'ordinal'."
             )
         return as_events(observed)
 

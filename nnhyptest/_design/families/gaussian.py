@@ -9,7 +9,7 @@ from .family import CanonicalFamily, Observed, Reading, Training
 class Gaussian(CanonicalFamily):
     name = r_name = "gaussian"
     link_name, statsmodels_name = "identity", "Gaussian"
-    is_least_squares = True
+    is_least_squares, linear_name = True, "lm"
     ridge = 1e-7
 
     def link(self, mean: Array) -> Array:

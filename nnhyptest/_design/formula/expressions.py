@@ -70,6 +70,16 @@ class Expression:
         return "natural" if is_natural else "other"
 
     @property
+    def states_levels(self) -> bool:
+        """Whether it is a factor whose levels the formula lists, or cuts from a number."""
+        tree = self.tree
+        if not isinstance(tree, Call):
+            return False
+        return tree.function == "cut" or (
+            tree.function == "factor" and "levels" in _parameters(tree)
+        )
+
+    @property
     def counted_columns(self) -> list[str]:
         """Those that it converts to numbers, which for a factor are the levels' positions."""
         calls = (n for n in walk(self.tree) if isinstance(n, Call))

@@ -189,13 +189,10 @@ _CONTRASTS = (
     "choose its reference level with relevel(g, ref='b')."
 )
 _REMEDIES = {
-    "Surv": "Censored times cannot be tested; for events in a known time at risk, use "
-    "family='poisson' with offset(log(time)).",
-    "cbind": "Give one row for each trial, with family='binomial', and cluster= if trials share "
-    "a subject.",
-    "strata": "To adjust for a grouping, name it as a factor: C(g).",
-    "weights": "Observation weights are not needed for unequal variances. For dependent rows, "
-    "pass cluster=.",
+    **dict.fromkeys(("Surv", "cbind"), "It can only be the whole of the left side."),
+    "strata": "It can only be a whole term, and not part of an interaction.",
+    "tt": "For a covariate that changes with time, write Surv(start, stop, event).",
+    "weights": "Pass weights= the name of a column.",
     "is.na": "Rows with a missing value are dropped. To keep them, make the indicator a column of "
     "the table, and fill the gaps.",
     "t2": "Write te(a, b) for a smooth of two.",

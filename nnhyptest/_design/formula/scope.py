@@ -33,7 +33,7 @@ class Scope:
         except DataError:
             # The word may be an argument, such as `mean`, of a function that is not offered.
             for node in walk(tree):
-                if isinstance(node, Call):
+                if isinstance(node, Call) and node.function not in ("Surv", "cbind", "strata"):
                     refuse_unless_offered(node.function)
             raise
 

@@ -42,7 +42,7 @@ def read_expression(formula: str, side: Sequence[Token], scope: Scope) -> Node:
 
 
 def expand(formula: str, side: Sequence[Token], scope: Scope, reserved: Iterable[str]) -> Terms:
-    """The right side's terms. A dot takes no `reserved` column, and none of an offset."""
+    """The right side's terms. A dot takes no `reserved` column, nor those of an offset or strata."""
     symbols = _Symbols(scope)
     try:
         tree = symbols.tree(parse(formula, side), set(reserved))
@@ -106,7 +106,7 @@ class _Symbols:
     def tree(self, side: Node, reserved: set[str]) -> Any:
         code = self._code(side)
         for node in self.nodes.values():
-            if isinstance(node, Call) and node.function == "offset":
+            if isinstance(node, Call) and node.function in ("offset", "strata"):
                 reserved.update(each.text for each in walk(node) if isinstance(each, Name))
         dot = self._dot(reserved, code.count(".")) if "." in code else ""
         tree = _balanced(parse_formula("~ " + " ".join(dot if c == "." else c for c in code)))

@@ -9,6 +9,7 @@ from ..._base.errors import FormulaError
 from ..._base.text import listed
 from .composites import determined, factors_among
 from .expressions import Expression, without_i
+from .left_side import read_left
 from .names import tokens
 from .scope import Scope
 from .syntax import Terms, expand, read_expression, sides
@@ -62,6 +63,19 @@ class Formula:
     offsets: tuple[Expression, ...]
     composites: tuple[Composite, ...] = ()
     reading: int = READING
+    parts: tuple[Expression, ...] = ()  # of a response in Surv() or cbind()
+    strata: tuple[Expression, ...] = ()  # each combination of which has its own baseline hazard
+
+    @property
+    def left_function(self) -> str:
+        """That holds its `parts`, if it has any."""
+        tree = self.response.tree
+        return tree.function if self.parts and isinstance(tree, Call) else ""
+
+    @property
+    def left_expressions(self) -> tuple[Expression, ...]:
+        """All that is needed to fit, and not to predict."""
+        return (*(self.parts or [self.response]), *self.strata)
 
     @property
     def right_expressions(self) -> tuple[Expression, ...]:
@@ -98,9 +112,16 @@ def parse_formula(
 ) -> Formula:
     """Read `text` against a table's column names. What was not taken literally is noted."""
     (left, right), scope = sides(text), Scope(columns, notes)
-    response = Expression.checked(read_expression(text, left, scope))
-    terms = expand(text, right, scope, [*reserved, *response.variables])
+    response, parts = read_left(read_expression(text, left, scope))
+    terms, strata = [], list[Expression]()
+    for term in expand(text, right, scope, [*reserved, *response.variables]):
+        match term:
+            case [Call("strata", [_, *_] as groups, [])]:
+                strata += map(Expression.checked, groups)
+            case _:
+                terms.append(term)
     formula = _with_composites(collected(text, response, terms))
+    formula = replace(formula, parts=parts, strata=tuple(strata))
     notes += _about_main_effects(formula, terms)
     return formula
 

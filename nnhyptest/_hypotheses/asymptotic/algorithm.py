@@ -17,11 +17,21 @@ from .saddlepoint import SMALLEST, two_sided
 
 # Cauchy's quantile of a p-value near 1 would cancel any evidence in the others.
 LARGEST = 0.99
+LEAST_OF_A_PAIR = -3.0  # the quantile of 0.9
 IN_THE_NULL = 1e-10  # a direction of which the projection leaves less than this has no score
 
 
 def outcome(question: Question, study: Study) -> Computed:
-    return scored(study, question, fit_null(study, question))  # 1. Fit the null.
+    nulls = ((each, fit_null(each, question)) for each in study.comparisons)  # 1. Fit the null.
+    return joined([scored(each, question, null) for each, null in nulls])
+
+
+def joined(outcomes: list[Computed]) -> Computed:
+    """Of a multinomial response's pairs of levels. A pair against an effect counts for none."""
+    if len(outcomes) == 1:
+        return outcomes[0]
+    statistic = float(np.mean([max(each.statistic, LEAST_OF_A_PAIR) for each in outcomes]))
+    return Computed(statistic, float(np.arctan2(1, statistic) / np.pi))
 
 
 def scored(study: Study, question: Question, null: FittedNull) -> Computed:
@@ -56,5 +66,9 @@ def _jointly(scores: Array, cumulants: Cumulants) -> Array:
     """A chi-square test, of principal components that are each made normal by their own tail."""
     variances, axes = np.linalg.eigh(cumulants.covariance())
     axes = axes.T[variances > 1e-9 * variances[-1]]
+    if (df := cumulants.degrees_of_freedom()) is not None:  # Hotelling's test
+        count, t = len(axes), axes @ scores / np.sqrt(cumulants.of(axes).variances)
+        left = max(df.mean() - count + 1, 0.5)
+        return special.fdtrc([count], left, t @ t * left / (count * df.mean()))
     squares = special.chdtri(1, two_sided(axes @ scores, cumulants.of(axes)))
     return special.chdtrc([len(squares)], squares.sum())

@@ -15,6 +15,8 @@ def two_sided(scores: Array, cumulants: Cumulants) -> Array:
     """The chance of a score as far from 0, on either side."""
     deviations = np.sqrt(cumulants.variances)
     z = np.divide(abs(scores), deviations, out=np.zeros(len(scores)), where=deviations > 0)
+    if (df := cumulants.degrees_of_freedom()) is not None:
+        return np.clip(2 * special.stdtr(df, -z), SMALLEST, 1)
     pvalues, far = 2 * special.ndtr(-z), np.flatnonzero(z > NORMAL_WITHIN)
     if len(far):
         factors = np.concatenate([1 / deviations[far], -1 / deviations[far]])

@@ -27,7 +27,19 @@ class Permutation(Method):
         )
 
     def check(self, setup: Setup) -> None:
-        if setup.design.dataset.cluster is not None:
+        design = setup.design
+        if roles := sorted(design.dataset.sampling.names.keys() - {"frequency"}):
+            raise ArgumentError(
+                f"method='permutation' cannot be used with {roles[0]}=: it takes all rows to be "
+                "alike. Use method='wild'."
+            )
+        if not design.family.is_glm or design.response.prior is not None:
+            kind = design.family.name if not design.family.is_glm else "cbind()"
+            raise ArgumentError(
+                f"method='permutation' has no test for a {kind} response, which the paper does not "
+                "treat. Use method='wild'."
+            )
+        if design.dataset.cluster is not None:
             raise ArgumentError(
                 "method='permutation' cannot be used with cluster=: permuting rows breaks their "
                 "dependence. Use method='wild'."

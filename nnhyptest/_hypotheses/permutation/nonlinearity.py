@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ..._additive.model import Variable, own_effects, working_model
+from ..._additive.model import own_effects, working_model
 from ..._base.arrays import Array
 from ..._base.errors import warn
 from ..._engines.network import Inputs
@@ -27,8 +27,7 @@ def plan(setup: Setup, question: Question) -> Plan:
     lines = [own_effects(study.design, term)[0] for term in terms]
     model = replace(
         working_model(study.design).standardised().keeping(study.other_effects(terms) + lines),
-        response=Variable(study.design.response.name, study.response.y),
-        offset=study.response.offset,
+        response=study.response,
     )
     gam = setup.backend.fit(model)
     for message in gam.warnings:

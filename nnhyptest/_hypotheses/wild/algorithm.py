@@ -11,14 +11,20 @@ from ..._null.resampling import draw
 from ..._null.study import Study
 from ..curves import Statistics, mean_square
 from ..learner import Learner
+from ..method import Trial
 from ..nulls import FittedNull, fit_null
 from ..question import Question
 from .combination import PILOT, SHARES, Combination
 from .panel import Panel
 
 
-def prepare(question: Question, learner: Learner | None, study: Study) -> "WildTrial":
-    return piloted(study, question, learner, fit_null(study, question))  # 1. Fit the null.
+def prepare(question: Question, learner: Learner | None, study: Study) -> Trial:
+    nulls = ((each, fit_null(each, question)) for each in study.comparisons)  # 1. Fit the null.
+    return joined([piloted(each, question, learner, null) for each, null in nulls])
+
+
+def joined(trials: "list[WildTrial]") -> Trial:
+    return JointTrial(trials) if trials[1:] else trials[0]
 
 
 def piloted(
@@ -61,6 +67,26 @@ class WildTrial:
         return lambda replicates: combination(statistics(replicates))
 
 
+@dataclass(frozen=True)
+class JointTrial:
+    """Of a multinomial response's pairs of levels: the harmonic mean of their rough p-values.
+
+    Each pair is drawn by itself. For two-sided scores that is cautious, by Šidák's inequality.
+    """
+
+    trials: list[WildTrial]
+
+    def sampler(self, study: Study) -> Callable[[range], Array]:
+        each = [t.sampler(s) for t, s in zip(self.trials, study.comparisons, strict=True)]
+
+        def statistics(replicates: range) -> Array:
+            found = [sampler(replicates) for sampler in each]
+            with np.errstate(invalid="ignore"):  # a network may have diverged
+                return np.logaddexp.reduce(found) - np.log(len(found))
+
+        return statistics
+
+
 def _is_studentised(study: Study, null: FittedNull) -> bool:
     """Whether each replicate is divided by its own size, or all by the data's.
 
@@ -69,4 +95,5 @@ def _is_studentised(study: Study, null: FittedNull) -> bool:
     part of a rough surface.
     """
     keeps_margin = null.remarks.is_in_doubt or (null.remarks.is_weighted and not null.is_additive)
+    keeps_margin |= study.units.strata is not None  # their law has a random scale of its own
     return study.response.family.has_dispersion and not keeps_margin

@@ -3,11 +3,11 @@
 A new law is a file here, and its place in `LAWS`. A test takes the first that suits its residuals.
 """
 
-from . import bernoulli, signs, skewed, sparse_clusters
+from . import known, signs, skewed, sparse_clusters, stratified
 from .law import Cumulants, Law, LawMaker, Residuals, choose_law
 from .units import N_FOLDS, Units
 
-LAWS: tuple[LawMaker, ...] = (bernoulli.law, skewed.law, sparse_clusters.law, signs.law)
+LAWS: tuple[LawMaker, ...] = (known.law, stratified.law, skewed.law, sparse_clusters.law, signs.law)
 
 __all__ = [
     "LAWS",

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from ..._base.arrays import Array
+from .carrying import effective_count
 from .units import Units
 
 LEAST_CHANCE = 1e-12
@@ -89,6 +90,14 @@ class Coins:
 class CoinSums:
     loadings: Array  # (scores, coins)
     chances: Array
+    free_share: float | None = None  # degrees of freedom for each coin, if the tail is Student's
+
+    def degrees_of_freedom(self) -> Array | None:
+        """The squares of n normal loadings are as concentrated as n / 3 equal ones."""
+        if self.free_share is None:
+            return None
+        counts = 3 * np.array([effective_count(own**2) for own in self.loadings])
+        return np.maximum(np.minimum(counts, len(self.chances)) * self.free_share, 1)
 
     @cached_property
     def variances(self) -> Array:

@@ -1,13 +1,14 @@
 """What a law of the noise is made from, and what it gives to a test."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from ..._base.arrays import Array
 from ..._design import Response
+from .carried import Carriers
 from .units import Units
 
 
@@ -39,7 +40,7 @@ def sized(in_sample: Array, held_out: Array, units: Units) -> Array:
 
 def knows_variances(response: Response, units: Units) -> bool:
     """From the mean. Otherwise only a unit's own residual tells of its variance."""
-    return not units.are_clusters and not response.family.has_dispersion
+    return response.knows_variances and not units.are_clusters and units.strata is None
 
 
 class Cumulants(Protocol):
@@ -49,6 +50,9 @@ class Cumulants(Protocol):
     def variances(self) -> Array: ...
 
     def covariance(self) -> Array: ...
+
+    def degrees_of_freedom(self) -> Array | None:
+        """Of each score, if its tail is that of Student's t."""
 
     def of(self, combinations: Array) -> "Cumulants":
         """Of the scores ``combinations @ scores``."""
@@ -74,5 +78,25 @@ class Law(Protocol):
 LawMaker = Callable[[Residuals], Law | None]  # `None` if the law does not suit them
 
 
+@dataclass(frozen=True)
+class Carried:
+    law: Law
+    carriers: Carriers
+
+    def draw(self, rng: np.random.Generator, count: int) -> Array:
+        return self.carriers.forward(self.law.draw(rng, count))
+
+    def cumulants(self, directions: Array) -> Cumulants:
+        return self.law.cumulants(self.carriers.back(directions))
+
+
 def choose_law(makers: Iterable[LawMaker], residuals: Residuals) -> Law:
-    return next(law for make in makers if (law := make(residuals)) is not None)
+    carriers = Carriers.of(residuals.response, residuals.units, residuals.fitted, residuals.sized)
+    noise = replace(
+        residuals,
+        in_sample=carriers.noise(residuals.in_sample),
+        held_out=carriers.noise(residuals.held_out),
+        leading=carriers.back(residuals.leading),
+    )
+    law = next(law for make in makers if (law := make(noise)) is not None)
+    return Carried(law, carriers) if carriers.each else law

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..._base.arrays import Array
-from . import bernoulli, skewed
+from . import known, skewed
 from .coins import ByRow, ByUnit, Coins
 from .law import Residuals
 from .signs import with_outlying
@@ -55,7 +55,7 @@ def law(residuals: Residuals) -> Coins | None:
     has_say = units.totals(1.0 * residuals.is_carrying) == 0
     deviations, chances = skewed.lopsided(units.totals(sized), weights, trends, has_say)
     between = ByUnit(deviations[units.of_rows] * shares, chances, units)
-    rows = (skewed if residuals.response.family.has_dispersion else bernoulli).by_row(residuals)
+    rows = (known if residuals.response.knows_variances else skewed).by_row(residuals)
     within = WithinUnits(rows, shares, units)
     factor = _within_factor(within, sized, residuals.leading)
     within = replace(within, rows=ByRow(rows.deviations * factor, rows.chances))

@@ -33,7 +33,7 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     seen = slice(null.n_own - null.n_curved, None)
     inputs, may_meet = null.inputs[:, seen], null.may_meet[seen, seen]
     for _ in range(MOST_ROUNDS):
-        if not (more := _one_more(gam, inputs, may_meet, selected, problem.units)):
+        if not (more := _one_more(gam, inputs, may_meet, selected, problem)):
             break
         gam, selected = problem.basis.plus(more).fit(problem.response), more
     if not selected:
@@ -45,15 +45,18 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
 
 
 def _one_more(
-    gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | None, units: Units
+    gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | None, problem: Problem
 ) -> Basis | None:
     """`done` with the columns whose score test is strongest, or `None` if none is strong.
 
     The `inputs` are clipped. Only those that `may_meet` make a product.
     """
-    n_rows, weighted = len(inputs), gam.weights * gam.residuals
+    response, units = problem.response, problem.units
+    n_rows, weighted = response.size, gam.weights * gam.residuals
     df = n_rows - len(gam.penalty) + gam.penalty @ np.diag(gam.inverse)
     variance = weighted @ gam.residuals / max(df, 1)
+    if response.is_profiled or response.prior is not None:  # Pearson's would be far off
+        variance = weighted @ weighted / gam.weights.sum() * n_rows / max(df, 1)
     room = min(n_rows // ROWS_PER_COLUMN - (len(done.penalty) if done else 0), int(df) // 4)
     if not variance > 0 or room < 1 or not inputs.size:
         return None

@@ -35,16 +35,17 @@ def plot_terms(
     response: Response, shown: list[TermPanel], by: Term | None, kind: str, ax: Any
 ) -> Figure:
     styles = group_styles(shown[0].groups.labels, by)
-    figure, axes = panels(len(shown), ax)
-    name = on_link_scale(response)
+    n_terms = sum(panel.outcome == shown[0].outcome for panel in shown)
+    across = n_terms if 1 < n_terms < len(shown) and n_terms <= 5 else None  # a row an outcome
+    figure, axes = panels(len(shown), ax, across=across)
     for panel, own in zip(shown, axes, strict=True):
-        term = panel.term
+        term, name = panel.term, on_link_scale(response, panel.outcome)
         _draw(own, panel, styles)
         what = "Effect on"
         if kind == "derivative":
             own.axhline(0, color="0.3", linewidth=0.8, linestyle=":")
             what = "Derivative of" if term.can_curve else "Change in"
-        own.set_ylabel(fitted_label(f"{what} {name}", 26), **plain(name))
+        own.set_ylabel(fitted_label(f"{what} {name}", 26, 3), **plain(name))
         own.set_xlabel(fitted_label(term.name), **plain(term.name))
         name_levels(own.xaxis, term)
         _limit(own, panel)

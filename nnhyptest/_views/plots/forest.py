@@ -21,7 +21,9 @@ FARTHEST = 100  # from 1, of a ratio's limit; past it there is an arrow
 def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -> Figure:
     """`table` has the column "by", and holds ratios if the family has them."""
     groups, ratio = Groups.of(design, by).labels, design.family.ratio_name
-    styles, subjects = group_styles(groups, by), table.groupby(["term", "contrast"], sort=False)
+    table = table.assign(outcome=table.get("outcome", ""))
+    styles, keys = group_styles(groups, by), ["outcome", "term", "contrast"]
+    subjects = table.groupby(keys, sort=False)
     figure, (panel,) = panels(1, ax, size=(7.5, min(0.7 + 0.3 * len(table), 200)))
     y = subjects.ngroup() + 0.8 * ((table["by"].map(groups.index) + 0.5) / len(groups) - 0.5)
 
@@ -52,7 +54,7 @@ def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -
     what = ratio.capitalize() or f"Difference in {shortened(design.response.name, 30)}"
     panel.set_xlabel(f"{what}, with its 95% interval", **plain(what))
 
-    names = [_name(t, contrast_in_words(design, t, c)) for t, c in subjects.groups]
+    names = [_name(design, *row) for row in table[keys].drop_duplicates().to_numpy()]
     panel.set_yticks(range(len(names)), names, **plain(*names))
     panel.set_ylim(len(names) - 0.5, -0.5)
     for row in range(0, len(names), 2):
@@ -68,9 +70,10 @@ def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -
     return figure
 
 
-def _name(term: str, contrast: str) -> str:
+def _name(design: Design, outcome: str, term: str, contrast: str) -> str:
+    contrast, of = contrast_in_words(design, term, contrast), f" ({shortened(outcome, 20)})"
     mark = "," if contrast.startswith("per ") else ":"
-    return f"{shortened(term, 30)}{mark} {shortened(contrast, 40)}"
+    return f"{shortened(term, 30)}{mark} {shortened(contrast, 40)}{of * bool(outcome)}"
 
 
 def _as_ratios(panel: Any, ends: Any) -> None:

@@ -15,10 +15,12 @@ from .layout import fitted_label, name_levels, on_link_scale, panels
 MOST_POINTS = 2_000
 
 
-def plot_surfaces(response: Response, surfaces: list[Surface], ax: Any) -> Figure:
-    figure, axes = panels(len(surfaces), ax, size=(4.6, 3.4))
-    label = fitted_label(f"Effect on {on_link_scale(response)}")
-    for surface, panel in zip(surfaces, axes, strict=True):
+def plot_surfaces(response: Response, surfaces: dict[str, list[Surface]], ax: Any) -> Figure:
+    """`surfaces` are keyed by the outcome, if there are several."""
+    shown = [(outcome, surface) for outcome, own in surfaces.items() for surface in own]
+    figure, axes = panels(len(shown), ax, size=(4.6, 3.4))
+    for (outcome, surface), panel in zip(shown, axes, strict=True):
+        label = fitted_label(f"Effect on {on_link_scale(response, outcome)}")
         bar = figure.colorbar(_draw(panel, surface), ax=panel)
         bar.set_label(label, **plain(label))
         for axis, term in zip((panel.xaxis, panel.yaxis), surface.pair, strict=True):

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..._base.text import counted, listed
+from ..._base.text import listed
 from ..._design import Design
-from ..._engines.specification import TorchNetwork
 from ..._estimates.analysis import Analysis
 from ..._estimates.comparison import tested_by_likelihood_ratio
-from ..._hypotheses import METHODS, Question
+from ..._hypotheses import Question
 from ..._hypotheses.findings import Findings
 from ..._hypotheses.multiplicity import ADJUSTMENTS
 from . import numbers
 from .effects import effects_table, one_story, slope_legend
+from .facts import call_of, facts_of
 from .tables import Column, Content, Table
 
 HEADINGS = {"association": "Pr(assoc)", "nonlinearity": "Pr(nonlin)", "interaction": "Pr(inter)"}
@@ -78,18 +78,12 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
     of_terms = table[table.index.isin(subjects, "term")]
     tables += _adjusted(of_terms, list(subjects), findings.settings.adjust)
     tables += _beside_classical(analysis, of_terms, subjects)
-    facts = _facts(analysis, findings)
-    return Content(_call(design), tables, facts, notes, list(dict.fromkeys(warnings)))
+    facts = facts_of(analysis, findings)
+    return Content(call_of(design), tables, facts, notes, list(dict.fromkeys(warnings)))
 
 
 def _is_term(design: Design, question: Question) -> bool:
     return [term.name for term in question.terms(design)] == [question.label]
-
-
-def _call(design: Design) -> str:
-    formula, cluster = " ".join(design.dataset.formula.text.split()), design.dataset.cluster
-    clustered = f', cluster="{cluster}"' if cluster else ""
-    return f'nh.fit("{formula}", family="{design.family.name}"{clustered})'
 
 
 def _residuals(analysis: Analysis) -> Table:
@@ -185,7 +179,7 @@ def _beside_classical(
 ) -> list[Table]:
     design, labels, columns = analysis.design, list(subjects), []
     classical = analysis.comparison.table.set_index(["hypothesis", "model", "term"])["pvalue"]
-    known, names = classical.to_dict(), {"lm": design.family.linear_name, "gam": "gam"}
+    known, names = classical.to_dict(), {"lm": design.linear_name, "gam": "gam"}
     terms = [q.terms(design) for q in subjects.values()]
     for hypothesis in table.index.unique("hypothesis"):
         group, theirs = hypothesis.capitalize(), []
@@ -204,7 +198,9 @@ def _beside_classical(
         tested = (subjects[label].terms(design) for label in table.loc["association"].index)
         legend += _about_kinds_of_test(design, {t.name for t, *more in tested if not more}, names)
     if ignored := " and ".join(analysis.ignored_by_comparison):
-        legend.append(f"{models} ignore {ignored}, so their p-values may be far too small.")
+        is_robust = design.linear_name.startswith(("svy", "cox")) and "time" not in ignored
+        who = "gam ignores {}, so its" if is_robust else f"{models} ignore {{}}, so their"
+        legend.append(f"{who.format(ignored)} p-values may be far too small.")
     return [Table(f"Beside {models}, all unadjusted", labels, columns, tuple(legend))]
 
 
@@ -220,47 +216,3 @@ def _about_kinds_of_test(design: Design, shown: set[str], names: dict[str, str])
         "does."
         for own, who in models.items()
     ]
-
-
-def network_in_words(analysis: Analysis, method: str) -> str:
-    network = METHODS[method].network(analysis)
-    if network is None:
-        unused = ", since network= serves only the predictions and plots" * bool(analysis.network)
-        return METHODS[method].own_networks + unused
-    settings = ", ".join(f"{name}={value!r}" for name, value in network._settings().items())
-    kind = "your own module " if isinstance(network, TorchNetwork) else type(network).__name__
-    return f"{kind}({settings})"
-
-
-def _facts(analysis: Analysis, findings: Findings) -> list[str]:
-    design, dataset, settings = analysis.design, analysis.design.dataset, findings.settings
-    rows = f"Rows: {design.n_rows:,} used, {dataset.n_dropped:,} dropped for missing values"
-    if dataset.clusters is not None:
-        rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
-    measure = "R-squared" if design.family.is_least_squares else "deviance explained"
-    names = {"network": "network", "lm": design.family.linear_name, "gam": "gam"}
-    shares = [
-        f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
-        for model, share in analysis.explained.items()
-    ]
-    resamples = counted(settings.n_resamples, "resample")
-    if not METHODS[settings.method].resamples:
-        resamples = "no resamples"
-    elif settings.may_stop:
-        resamples = f"up to {resamples} (stopping at {settings.stop_after:,} as extreme)"
-    gam = f"{analysis.gam_description}; tests of smooths by Wood (2013)"
-    if analysis.gam == "statsmodels":
-        gam = f"{analysis.gam_description}, not mgcv; Wald tests of smooths, not Wood (2013)"
-    facts = [
-        rows,
-        f"Out-of-fold {measure}: {', '.join(shares)}",
-        f"Method: {settings.method}, {resamples}, seed {analysis.seed}",
-        f"Network: {network_in_words(analysis, settings.method)}; {findings.engine}",
-        f"GAM: {gam}",
-    ]
-    if not design.family.is_least_squares:
-        facts.insert(
-            0,
-            f"Curves and interactions are tested on the {design.family.link_name} scale",
-        )
-    return facts

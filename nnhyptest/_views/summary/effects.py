@@ -6,8 +6,8 @@ import pandas as pd
 from ..._base.text import listed, shortened
 from ..._design import Design, Term
 from ..._design.columns import label
+from ..._design.responses import Categories, Censored, Ordered
 from ..._estimates.analysis import Analysis
-from ..._estimates.effects import effect_table
 from . import numbers
 from .tables import Column, Table
 
@@ -17,7 +17,7 @@ FAR_APART = 6  # times alpha: a p-value that the test's other directions alone d
 
 def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Table:
     design, ratio = analysis.design, analysis.design.family.ratio_name
-    table = effect_table(design, analysis.effects(positions), 1 - alpha, False, bool(ratio))
+    table = analysis.effect_table(positions, None, 1 - alpha, bool(ratio))
     rows = table[["estimate", "lower", "upper"]].to_numpy()
     estimates, lower, upper = map(
         list, zip(*(numbers.interval(a, b, c, bool(ratio)) for a, b, c in rows), strict=True)
@@ -37,10 +37,26 @@ def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Tab
     ]
     if not ratio:
         columns.insert(2, Column("Std. Error", [numbers.number(se) or "NA" for se in table["se"]]))
+    title = f"Effects on {_subject(design)}, each given the other terms"
+    return Table(title, table["term"].tolist(), _outcomes(table) + columns)
+
+
+def _subject(design: Design) -> str:
     response = design.response
-    about = f"the odds that {response.event}" if ratio and response.event else response.name
-    title = f"Effects on {about}, each given the other terms"
-    return Table(title, table["term"].tolist(), columns)
+    if isinstance(response, Categories):
+        return f"the odds of each outcome against {response.name} = {response.levels[0]}"
+    if isinstance(response, Ordered):
+        return f"the odds of a higher {response.name}"
+    if isinstance(response, Censored):
+        return "the hazard"
+    is_odds = response.event and design.family.link_name == "logit"
+    return f"the odds that {response.event}" if is_odds else response.name
+
+
+def _outcomes(table: pd.DataFrame) -> list[Column]:
+    if "outcome" not in table:
+        return []
+    return [Column("Outcome", [shortened(name, 24) for name in table["outcome"]], is_text=True)]
 
 
 def contrast_in_words(design: Design, name: str, contrast: str) -> str:
@@ -57,16 +73,17 @@ def importance_table(table: pd.DataFrame) -> Table:
     headings = {"share": "Share", "lower": "2.5 %", "upper": "97.5 %"}
     columns = [Column(text, [f"{v:.3f}" for v in table[name]]) for name, text in headings.items()]
     title = "Each term's share of what the other terms leave unexplained, out of fold"
-    return Table(title, table["term"].tolist(), columns)
+    return Table(title, table["term"].tolist(), _outcomes(table) + columns)
 
 
 def one_story(analysis: Analysis, pvalues: dict[int, pd.Series], alpha: float) -> list[str]:
     """Notes on the terms at these positions. Each has its p-values by hypothesis."""
     design, terms_of = analysis.design, dict[str, list[str]]()
-    for position, own in analysis.effects(pvalues).items():
-        table = effect_table(design, {position: own}, 1 - alpha, False, False)
+    for position in pvalues:
+        table = analysis.effect_table([position], None, 1 - alpha, False)
+        own = [e for part in analysis.parts.values() for e in part.effects([position])[position]]
         term, left = design.terms[position], min(effect.left for effect in own)
-        reasons = [_about_data(table, left), _about_verdict(term, table, pvalues[position], alpha)]
+        reasons = [_about_data(table, left), _about_verdict(table, pvalues[position], alpha)]
         for reason in filter(None, reasons):
             terms_of.setdefault(reason, []).append(term.name)
     nothing = 1 if design.family.ratio_name else 0
@@ -75,7 +92,7 @@ def one_story(analysis: Analysis, pvalues: dict[int, pd.Series], alpha: float) -
 
 def _about_data(table: pd.DataFrame, left: float) -> str:
     if table["estimate"].isna().any():
-        return "The other terms determine {}, so there is nothing to estimate its effect from."
+        return "There is nothing to estimate an effect of {} from, given the other terms."
     if np.isinf(table[["lower", "upper"]]).any(axis=None):
         return (
             "The data sets no bound on one side of an effect of {}, as where a level has no "
@@ -89,12 +106,12 @@ def _about_data(table: pd.DataFrame, left: float) -> str:
     return ""
 
 
-def _about_verdict(term: Term, table: pd.DataFrame, pvalues: pd.Series, alpha: float) -> str:
+def _about_verdict(table: pd.DataFrame, pvalues: pd.Series, alpha: float) -> str:
     found = set(pvalues.index[pvalues <= alpha])
     if table["estimate"].isna().all():
         return ""
     if not ((table["lower"] > 0) | (table["upper"] < 0)).any():
-        return _why_no_average(term, found) if found else ""
+        return _why_no_average(len(table), found) if found else ""
     if "association" in pvalues and "association" not in found:
         if pvalues["association"] > FAR_APART * alpha and len(table) == 1:
             return (
@@ -112,13 +129,13 @@ def _about_verdict(term: Term, table: pd.DataFrame, pvalues: pd.Series, alpha: f
     return ""
 
 
-def _why_no_average(term: Term, found: set[str]) -> str:
+def _why_no_average(n_rows: int, found: set[str]) -> str:
     start = "For {}, a test rejects though the interval holds {nothing}. "
     if "nonlinearity" in found:
         return start + "The slope changes, and its rises and falls can cancel: see curve()."
     if "interaction" in found:
         return start + "The effect depends on another term, and can cancel: see effects(by=...)."
-    if len(term.levels) > 2:
+    if n_rows > 1:
         return start + "It compares all levels, and the intervals each with the first: see curve()."
     return (
         start + "The interval is of the average alone. The test also sees curves and "

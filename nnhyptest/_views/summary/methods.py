@@ -5,7 +5,7 @@ from ..._estimates.analysis import Analysis
 from ..._hypotheses import METHODS
 from ..._hypotheses.findings import Findings, Settings
 from ..._hypotheses.multiplicity import ADJUSTMENTS
-from .content import network_in_words
+from .facts import about_sampling, network_in_words
 
 PAPER = (
     "Mandel, F. and Barnett, I. (2024). Permutation-based hypothesis testing for neural networks. "
@@ -42,7 +42,8 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
     return (
         f"We tested {hypotheses} in the {design.family.name} model "
         f"{' '.join(design.dataset.formula.text.split())}, with the {design.family.link_name} "
-        f"link, on {design.n_rows:,} complete rows ({design.dataset.n_dropped:,} dropped). We used "
+        f"link, on {design.n_rows:,} complete rows ({design.dataset.n_dropped:,} dropped). "
+        f"{''.join(f'{line}. ' for line in about_sampling(design))}We used "
         f"nnhyptest {findings.version}, which builds "
         f"on Mandel and Barnett (2024), and the seed {analysis.seed}. {network}"
         f"{method.in_words(analysis)} {_resamples(settings)}{adjustment} "

@@ -1,0 +1,129 @@
+"""The classical models that `glm` cannot fit: of censored times, of levels, and of surveys.
+
+R's own packages fit them where they are at hand, and otherwise statsmodels does, where it can. Each
+gives coefficients and their covariance, from which the tests are Wald's.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from .._base.arrays import Array
+from .._base.errors import BackendError
+from .._design import Design
+from .._design.responses import Censored
+from . import r_session
+from .basis import Basis, build_basis
+from .curvatures import Curvatures
+from .model import Effect, Model, Test
+
+PACKAGES = {"coxph": "survival", "polr": "MASS", "multinom": "nnet"}  # and else survey
+
+
+@dataclass
+class ClassicalFit:
+    """`coefficients` are those of `basis` but its intercept, for each outcome in turn."""
+
+    basis: Basis
+    coefficients: Array
+    covariance: Array
+    df: float  # of an F test; infinite for a chi-square
+    warnings: list[str]
+
+    def test(self, effect: Effect) -> Test:
+        return self._wald([effect])
+
+    def against(self, smaller: "ClassicalFit") -> Test:
+        return self._wald([each for each in self.basis.spans if each not in smaller.basis.spans])
+
+    def _wald(self, effects: list[Effect]) -> Test:
+        starts = np.arange(0, len(self.coefficients), len(self.basis.penalty) - 1)
+        own = np.add.outer(starts, self.basis.columns(effects)[1:] - 1).ravel()
+        estimates, covariance = self.coefficients[own], self.covariance[np.ix_(own, own)]
+        if not np.isfinite(covariance).all() or not self.df >= 1:
+            return Test(np.nan, len(own), np.nan)
+        wald, count = float(estimates @ np.linalg.pinv(covariance) @ estimates), len(own)
+        is_f = np.isfinite(self.df)
+        pvalue = stats.f.sf(wald / count, count, self.df) if is_f else stats.chi2.sf(wald, count)
+        if count == 1:
+            return Test(float(np.copysign(np.sqrt(wald), estimates[0])), 1, pvalue)
+        return Test(wald / count if is_f else wald, count, pvalue)
+
+
+@dataclass(frozen=True)
+class Classical:
+    design: Design
+    uses_r: bool
+
+    def fit(self, model: Model, *, bounded: bool = False) -> Any:
+        """`model` is linear."""
+        basis, name = (
+            build_basis(model, Curvatures(lambda *_: NotImplemented)),
+            self.design.linear_name,
+        )
+        matrix, package, said = basis.matrix[:, 1:], PACKAGES.get(name, "survey"), []
+        if self.uses_r and r_session.call("has_package", package)[0][0]:
+            found, said = r_session.call("fit_classical", name, self._for_r(model, matrix))
+            count = len(found["coefficients"])
+            covariance = found["covariance"].reshape(count, count)
+            return ClassicalFit(basis, found["coefficients"], covariance, found["df"][0], said)
+        if self.uses_r:
+            said = [f"R lacks its package {package}, so statsmodels stood in."]
+        if self.design.dataset.sampling.strata is not None:
+            said.append("statsmodels has no strata, and left them out.")
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            coefficients, covariance = self._by_statsmodels(model, matrix)
+        said += dict.fromkeys(str(warning.message) for warning in caught)
+        return ClassicalFit(basis, coefficients, covariance, np.inf, said)
+
+    def _for_r(self, model: Model, matrix: Array) -> dict[str, Any]:
+        """What is absent is left out."""
+        response, dataset = model.response, self.design.dataset
+        given = {
+            "x": matrix.T.ravel(),
+            "y": response.y,
+            "shift": response.offset,
+            "weight": response.row_weights,
+            "cluster": dataset.clusters,
+            "stratum": dataset.sampling.strata,
+            "family": response.family.r_name,
+            "link": response.family.link_name,
+        }
+        if isinstance(response, Censored):
+            risk = response.risk
+            given |= {"start": risk.start, "stop": risk.stop, "baseline": risk.strata}
+        return {key: value for key, value in given.items() if value is not None}
+
+    def _by_statsmodels(self, model: Model, matrix: Array) -> tuple[Array, Array]:
+        import statsmodels.api as sm
+        from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+        from .statsmodels_backend import statsmodels_family
+
+        response, clusters, count = model.response, self.design.dataset.clusters, matrix.shape[1]
+        y, whole, own = response.y, np.c_[np.ones(len(matrix)), matrix], np.arange(count)
+        if response.family.is_glm:
+            family = statsmodels_family(response.family)
+            glm = sm.GLM(y, whole, family, response.offset, var_weights=response.row_weights)
+            groups = np.arange(len(y)) if clusters is None else clusters
+            fit, own = glm.fit(cov_type="cluster", cov_kwds={"groups": groups}), own + 1
+        elif response.prior is not None:
+            raise BackendError("statsmodels has no weights for this model, so it needs R.")
+        elif isinstance(response, Censored):
+            risk = response.risk
+            # statsmodels counts a row as at risk at the very time of its entry, and R does not.
+            times = np.unique(np.r_[risk.stop, [] if risk.start is None else risk.start])
+            stop = np.searchsorted(times, risk.stop) + 1.0
+            entry = None if risk.start is None else np.searchsorted(times, risk.start) + 1.5
+            cox = sm.PHReg(stop, matrix, y, entry, risk.strata, response.offset, "efron")
+            fit = cox.fit(groups=clusters)
+        elif self.design.linear_name == "multinom":
+            fit = sm.MNLogit(y, whole).fit(disp=False)
+            own = np.flatnonzero(np.arange(fit.params.size) % (count + 1))
+        else:
+            ordered = OrderedModel(y, matrix, response.offset, "logit")
+            fit = ordered.fit(method="bfgs", maxiter=500, disp=False)
+        return np.ravel(fit.params, "F")[own], np.asarray(fit.cov_params())[np.ix_(own, own)]

@@ -1,0 +1,136 @@
+"""A response with its family: all that a fit asks of a linear predictor `eta`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..families import GAUSSIAN, Family, Training
+
+LEAST_WEIGHT = 1e-10
+
+
+class Absorber(Protocol):
+    """What a baseline hazard, or an ordinal model's thresholds, take up of ``(changes, rows)`` in
+    the linear predictor, beyond their mean. With ``W`` the working weights and ``K`` this map, the
+    information is ``W (I - K)``."""
+
+    def __call__(self, changes: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Response:
+    """Values to be modelled: those of the formula's left side, or any others."""
+
+    y: Array
+    family: Family
+    offset: Array
+    name: str = ""
+    event: str = ""  # in words, if the values are 1 for an event and else 0
+    prior: Array | None = None  # weights, or trials; a row with 0 has no say
+
+    # Whether it has parameters of its own, which are fitted anew for each `eta`.
+    is_profiled = False
+
+    @classmethod
+    def gaussian(cls, y: Array, prior: Array | None = None) -> "Response":
+        return cls(y, GAUSSIAN, np.zeros(len(y)), prior=prior)
+
+    def oriented(self) -> "Response":
+        y, offset = self.family.oriented(self.y, self.offset)
+        return replace(self, y=y, offset=offset)
+
+    @property
+    def sign(self) -> int:
+        """Of this response's linear predictor in that of the `oriented` one."""
+        return -1 if self.family.is_turned(self.y) else 1
+
+    @cached_property
+    def row_weights(self) -> Array:
+        return np.ones(len(self.y)) if self.prior is None else self.prior
+
+    @cached_property
+    def size(self) -> int:
+        """The rows that have a say."""
+        return int(np.count_nonzero(self.row_weights))
+
+    @cached_property
+    def knows_variances(self) -> bool:
+        """Of its rows, from the mean. A weight may depend on the response, and then it does not."""
+        return self.family.knows_variances and bool(np.isin(self.row_weights, (0, 1)).all())
+
+    @property
+    def flat(self) -> Array:
+        """The linear predictor that gives every row the mean."""
+        return self.family.link(np.full(len(self.y), np.average(self.y, weights=self.prior)))
+
+    @property
+    def start(self) -> Array:
+        return self.family.link(self.family.start(self.y))
+
+    def scores(self, eta: Array) -> Array:
+        return self.row_weights * self.family.scores(self.y, self.family.mean(eta))
+
+    def weights(self, eta: Array) -> Array:
+        weights = self.row_weights * self.family.working_weights(self.family.mean(eta))
+        return np.maximum(weights, LEAST_WEIGHT)
+
+    def absorber(self, eta: Array) -> Absorber | None:
+        return None
+
+    def information(self, direction: Array, eta: Array) -> float:
+        absorbed = self.absorber(eta)
+        left = direction - absorbed(direction[None])[0] if absorbed else direction
+        return float(direction * left @ self.weights(eta))
+
+    def unit_deviances(self, eta: Array) -> Array:
+        return self.row_weights * self.family.unit_deviance(self.y, self.family.mean(eta))
+
+    def deviance(self, eta: Array) -> float:
+        return self.unit_deviances(eta).sum()
+
+    def yardstick(self, deviance: float) -> float:
+        """What a change in this deviance is a share of."""
+        return deviance
+
+    def log_ratio(self, deviance: float, other: float) -> float:
+        """Of what two fits leave unexplained."""
+        return float(np.log(deviance / other))
+
+    def deviance_residuals(self, eta: Array) -> Array:
+        return np.sign(self.scores(eta)) * np.sqrt(np.maximum(self.unit_deviances(eta), 0))
+
+    def pearson(self, eta: Array) -> Array:
+        return self.scores(eta) / np.sqrt(self.weights(eta))
+
+    def dispersion(self, eta: Array, n_fitted: float) -> float:
+        """Pearson's estimate: the variance about this fit, as a multiple of the family's."""
+        with np.errstate(all="ignore"):
+            return float((self.pearson(eta) ** 2).sum() / max(1, self.size - n_fitted))
+
+    def is_overdispersed(self, dispersion: float) -> bool:
+        """Beyond what `glm` assumes, by more than a tenth and four standard errors."""
+        may_be = self.family.fixes_dispersion and self.family.has_dispersion
+        return may_be and dispersion > 1.1 + 4 * np.sqrt(2 / len(self.y))
+
+    def training(self, base: Array) -> Training:
+        """How networks learn what the ``(copies, rows)`` linear predictors `base` leave."""
+        return self._weighted(self.family.training(self.y, base))
+
+    def training_from_flat(self, y: Array) -> tuple[Training, Array]:
+        """For networks that each learn a row of `y`; and the intercepts to add to them."""
+        if self.is_profiled:
+            return self.training(np.tile(self.offset, (len(y), 1))), np.zeros((len(y), 1))
+        training, intercepts = self.family.training_from_flat(y, self.offset)
+        return self._weighted(training), intercepts
+
+    def _weighted(self, training: Training) -> Training:
+        if self.prior is None:
+            return training
+        return training._replace(weights=self.prior / self.prior.mean())
+
+    def predicted(self, eta: Array, fitted: Array) -> Array:
+        """On the response's scale, at new rows. `fitted` is `eta` at the fitted ones."""
+        return self.family.mean(eta)

@@ -1,0 +1,128 @@
+"""How the rows came to be: their weights, a survey's strata, and their order in time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from .._base import limits
+from .._base.arrays import Array
+from .._base.errors import ArgumentError, DataError
+from .._base.text import counted, listed
+from .columns import read_column
+
+ROLES = ("weights", "frequency", "strata", "time")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """`names` has the column of each of the `ROLES` that was given."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    weights: Array | None = None  # as given
+    strata: Array | None = None  # numbered from 0
+    times: Array | None = None  # their ranks
+
+    @property
+    def prior(self) -> Array | None:
+        """The weights with a mean of 1, unless they are all equal."""
+        if self.weights is None or not np.ptp(self.weights):
+            return None
+        # In single precision, so that the rounding of another scale leaves no trace.
+        scaled = self.weights / self.weights.max()
+        return (scaled / scaled.mean()).astype(np.float32).astype(float)
+
+
+def check_roles(names: dict[str, str]) -> None:
+    for other, reason in (
+        ("frequency", "the copies of a row would share one time"),
+        ("strata", "a survey's rows are drawn apart. For a survey of a panel, pass cluster="),
+    ):
+        if "time" in names and other in names:
+            raise ArgumentError(f"time= cannot be used with {other}=: {reason}.")
+
+
+def kept_rows(
+    names: dict[str, str], series: dict[str, pd.Series], complete: Array, notes: list[str]
+) -> Array:
+    """The positions of the complete rows that count, each as often as its frequency."""
+    rows = np.flatnonzero(complete)
+    for role in ("weights", "frequency"):
+        if role not in names:
+            continue
+        amounts = _amounts(role, names[role], series[names[role]].iloc[rows])
+        if count := int((amounts == 0).sum()):
+            notes.append(f"Rows in which {names[role]!r} is 0 were left out: {count:,}.")
+        if role == "weights":
+            rows = rows[amounts > 0]
+            continue
+        if (amounts % 1).any():
+            raise DataError(
+                f"frequency={names[role]!r} counts rows, but is not all whole numbers. For "
+                "sampling weights, pass weights=."
+            )
+        if amounts.sum() > limits.ROWS:
+            raise DataError(
+                f"frequency={names[role]!r} adds up to {amounts.sum():,.0f} rows, and the limit is "
+                f"{limits.ROWS:,}. For a binary response, write cbind(events, failures)."
+            )
+        rows = np.repeat(rows, amounts.astype(int))
+    return rows
+
+
+def _amounts(role: str, name: str, series: pd.Series) -> Array:
+    column = read_column(name, series)
+    if column.kind != "number":
+        raise DataError(f"{role}={name!r} must hold numbers, but is a {column.kind}.")
+    if count := int((~np.isfinite(column.values) | (column.values < 0)).sum()):
+        raise DataError(
+            f"{role}={name!r} is negative or infinite in {counted(count, 'row')}. Correct them; a "
+            "code for a missing value must be left empty."
+        )
+    if not column.values.any():
+        raise DataError(f"{role}={name!r} is 0 in every complete row, so no row counts.")
+    return column.values
+
+
+def read_sampling(
+    names: dict[str, str], series: dict[str, pd.Series], clusters: Array | None
+) -> tuple[Sampling, Array | None]:
+    """Of the kept rows. Also their clusters, which are nested in any strata."""
+    weights = strata = times = None
+    if name := names.get("weights"):
+        weights = read_column(name, series[name]).values
+    if name := names.get("strata"):
+        column = read_column(name, series[name], as_factor=True)
+        strata = column.values
+        if clusters is not None:
+            clusters = pd.factorize(clusters * len(column.levels) + strata)[0]
+        firsts = slice(None) if clusters is None else np.unique(clusters, return_index=True)[1]
+        if len(lonely := np.flatnonzero(np.bincount(strata[firsts]) == 1)):
+            raise DataError(
+                f"Of strata={name!r}, {listed(column.levels[at] for at in lonely)} holds only one "
+                f"{'row' if clusters is None else 'cluster'} of the complete rows, so its variance "
+                "is unknown. Merge it with a similar stratum, or leave strata= out, which is cautious."
+            )
+    if name := names.get("time"):
+        times = _times(name, series[name], clusters)
+    return Sampling(names, weights, strata, times), clusters
+
+
+def _times(name: str, series: pd.Series, clusters: Array | None) -> Array:
+    column = read_column(name, series)
+    if column.kind == "factor" and not column.ordered:
+        raise DataError(
+            f"time={name!r} must hold numbers, dates or ordered levels, but holds text such as "
+            f"{column.levels[0]!r}. Convert it."
+        )
+    ranks = np.unique(column.values, return_inverse=True)[1]
+    places = ranks if clusters is None else clusters * len(ranks) + ranks
+    if (are_repeats := pd.Index(places).duplicated()).any():
+        remedy = "Give each row of a cluster a time of its own."
+        if clusters is None:
+            remedy = "For several series, name them with cluster=."
+        raise DataError(
+            f"time={name!r} repeats within one series in {counted(int(are_repeats.sum()), 'row')}, "
+            f"first at {series.iloc[are_repeats.argmax()]}. {remedy}"
+        )
+    return ranks

@@ -1,0 +1,44 @@
+"""A warning where hazards are far from proportional, by Grambsch and Therneau's score test."""
+
+import numpy as np
+from scipy import special, stats
+
+from .._base.arrays import Array
+from .._base.text import listed
+from .._design.responses import Censored
+from .._null.study import Study
+
+# A term's log hazard ratio, for two deviations or between levels, changes by the first from the
+# earliest event to the latest; and chance would show as much in some term less often than the second.
+FAR, RARELY = 0.5, 0.01
+
+
+def about_hazards(study: Study, eta: Array) -> list[str]:
+    response = study.design.response
+    if not isinstance(response, Censored):
+        return []
+    risk, hazards, changing = response.risk, response.absorber(eta), []
+    times = stats.rankdata(risk.stop[risk.events]) / len(risk.events)
+    weights = response.row_weights[risk.events]
+    for term in study.design.terms:
+        lines = study.lines(term).T / (1 if term.levels[2:] else 2)
+        means = hazards.means(lines)
+        variances = np.maximum(hazards.means(lines**2) - means**2, 1e-12)
+        information = weights[:, None] * variances
+        late = times[:, None] - times @ information / information.sum(axis=0)
+        scores = weights @ (late * (lines[risk.events] - means))
+        tiny = np.finfo(float).tiny
+        chi_squares = scores**2 / np.maximum(weights @ (late**2 * information), tiny)
+        pvalues = special.chdtrc(1, chi_squares) * len(scores) * len(study.design.terms)
+        is_far = abs(scores) > FAR * (late**2 * information).sum(axis=0)
+        if (is_far & (pvalues < RARELY)).any():
+            changing.append(term.name)
+    if not changing:
+        return []
+    return [
+        f"The hazards are far from proportional in {listed(changing)}: the hazard ratio changes "
+        "with time. The hypotheses and effects are then about its average over the events, in "
+        "which early and late effects can cancel, and which depends on the length of follow-up. "
+        "Put a factor in strata(), or split the follow-up with Surv(start, stop, event) and add "
+        "the period as a term of an interaction."
+    ]

@@ -1,0 +1,22 @@
+"""Independent rows whose mean fixes their law: a binary response, or a censored time's event.
+
+A coin has a row's variance and skew. For the first that is the Bernoulli law itself, and for the
+second, nearly a Poisson's at the row's cumulative hazard.
+"""
+
+import numpy as np
+
+from .coins import ByRow, Coins
+from .law import Residuals, knows_variances
+
+
+def law(residuals: Residuals) -> Coins | None:
+    is_known = knows_variances(residuals.response, residuals.units)
+    return Coins((by_row(residuals),)) if is_known else None
+
+
+def by_row(residuals: Residuals) -> ByRow:
+    family, fitted = residuals.response.family, residuals.fitted
+    deviations = np.sqrt(residuals.response.weights(fitted))
+    skewness = family.third_cumulants(family.mean(fitted)) / deviations
+    return ByRow(deviations, (1 - skewness / np.hypot(2, skewness)) / 2)

@@ -1,0 +1,97 @@
+"""The summary's call, and its lines on the rows, the fit and the method."""
+
+from ..._base.text import counted
+from ..._design import Design
+from ..._design.responses import Categories, Censored
+from ..._engines.specification import TorchNetwork
+from ..._estimates.analysis import Analysis
+from ..._hypotheses import METHODS
+from ..._hypotheses.findings import Findings
+
+
+def call_of(design: Design) -> str:
+    dataset = design.dataset
+    given = {"family": design.family.name, **dataset.sampling.names, "cluster": dataset.cluster}
+    arguments = "".join(f', {name}="{value}"' for name, value in given.items() if value)
+    return f'nh.fit("{" ".join(dataset.formula.text.split())}"{arguments})'
+
+
+def about_sampling(design: Design) -> list[str]:
+    """How the weights and the design were read."""
+    sampling, lines = design.dataset.sampling, []
+    names = sampling.names
+    if design.weights_are_trials:
+        lines.append(f"Weights: {names['weights']}, read as each proportion's trials")
+    elif sampling.weights is not None:
+        shares = sampling.weights / sampling.weights.sum()
+        lines.append(
+            f"Weights: {names['weights']}, read as sampling or precision weights, and not as counts "
+            f"of rows; as uneven as {1 / (shares @ shares):,.0f} equal ones"
+        )
+    if "frequency" in names:
+        lines.append(f"Frequencies: each row was repeated {names['frequency']} times")
+    if sampling.strata is not None:
+        n_units = design.n_rows if design.groups is None else design.groups.max() + 1
+        count = sampling.strata.max() + 1
+        lines.append(
+            f"Strata: {count:,} of {names['strata']}; {n_units - count:,} degrees of freedom"
+        )
+    if design.has_blocks and design.groups is not None:
+        blocks = counted(design.groups.max() + 1, "block")
+        lines.append(f"Time: an autoregression in the order of {names['time']}, and {blocks}")
+    elif "time" in names:
+        lines.append("Time: each cluster is one unit, whatever the dependence within it")
+    return lines
+
+
+def network_in_words(analysis: Analysis, method: str) -> str:
+    network = METHODS[method].network(analysis)
+    if network is None:
+        unused = ", since network= serves only the predictions and plots" * bool(analysis.network)
+        return METHODS[method].own_networks + unused
+    settings = ", ".join(f"{name}={value!r}" for name, value in network._settings().items())
+    kind = "your own module " if isinstance(network, TorchNetwork) else type(network).__name__
+    return f"{kind}({settings})"
+
+
+def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
+    design, dataset, settings = analysis.design, analysis.design.dataset, findings.settings
+    rows = f"Rows: {design.n_rows:,} used, {dataset.n_dropped:,} dropped for missing values"
+    if dataset.clusters is not None:
+        rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
+    measure = "R-squared" if design.family.is_least_squares else "deviance explained"
+    if isinstance(design.response, Censored):
+        rows += f"; {counted(int(design.response.y.sum()), 'event')}"
+        if design.response.risk.strata.any():
+            rows += f"; {design.response.risk.strata.max() + 1:,} baseline hazards"
+        measure = "explained randomness"
+    elif isinstance(design.response, Categories):
+        measure += " (the outcomes' mean)"
+    names = {"network": "network", "lm": design.linear_name, "gam": "gam"}
+    shares = [
+        f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
+        for model, share in analysis.explained.items()
+    ]
+    resamples = counted(settings.n_resamples, "resample")
+    if not METHODS[settings.method].resamples:
+        resamples = "no resamples"
+    elif settings.may_stop:
+        resamples = f"up to {resamples} (stopping at {settings.stop_after:,} as extreme)"
+    gam = f"{analysis.gam_description}; tests of smooths by Wood (2013)"
+    if analysis.gam == "statsmodels":
+        gam = f"{analysis.gam_description}, not mgcv; Wald tests of smooths, not Wood (2013)"
+    facts = [
+        rows,
+        *about_sampling(design),
+        f"Out-of-fold {measure}: {', '.join(shares)}",
+        f"Method: {settings.method}, {resamples}, seed {analysis.seed}",
+        f"Network: {network_in_words(analysis, settings.method)}; {findings.engine}",
+        f"GAM: {gam}",
+    ]
+    if not design.family.is_least_squares:
+        scale = design.family.link_words or design.family.link_name
+        facts.insert(
+            0,
+            f"Curves and interactions are tested on the {scale} scale",
+        )
+    return facts

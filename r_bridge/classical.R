@@ -1,0 +1,70 @@
+# The classical models that glm() cannot fit. Every argument is data, under names of our own.
+
+has_package <- function(name) as.numeric(requireNamespace(name, quietly = TRUE))
+
+# The coefficients of the columns of `given$x`, their covariance, and the degrees of freedom of an F
+# test, which are infinite for a chi-square.
+fit_classical <- function(name, given) {
+  x <- matrix(given$x, nrow = length(given$y))
+  columns <- colnames(x) <- paste0("x", seq_len(ncol(x)))
+  data <- data.frame(x, given[setdiff(names(given), c("x", "family", "link"))])
+  terms <- c(columns, if (any(data$shift != 0)) "offset(shift)")
+  left <- quote(y)
+  home <- list2env(list(data = data), parent = asNamespace("stats"))
+  if (name %in% c("coxph", "svycoxph")) {
+    list2env(list(Surv = survival::Surv, strata = survival::strata), home)
+    left <- if (is.null(given$start)) quote(Surv(stop, y)) else quote(Surv(start, stop, y))
+    if (any(data$baseline != 0)) terms <- c(terms, "strata(baseline)")
+  } else if (name != "svyglm") {
+    data$y <- factor(data$y)
+  }
+  formula <- stats::reformulate(terms, left, env = home)
+  if (name == "multinom") {
+    return(fit_multinom(formula, data, columns))
+  }
+  model <- switch(name,
+    coxph = survival::coxph(formula, data, cluster = data$cluster),
+    polr = MASS::polr(formula, data, start = ordinal_start(data$y, columns), Hess = TRUE),
+    svyglm = survey::svyglm(formula, survey_design(data), family = quasi_family(given)),
+    svycoxph = survey::svycoxph(formula, survey_design(data)),
+    svyolr = survey::svyolr(formula, survey_design(data), start = ordinal_start(data$y, columns))
+  )
+  list(
+    coefficients = as.numeric(stats::coef(model)[columns]),
+    covariance = as.numeric(stats::vcov(model)[columns, columns]),
+    df = if (name == "svyglm") as.numeric(model$df.residual) else Inf
+  )
+}
+
+survey_design <- function(data) {
+  survey::svydesign(
+    ids = if (is.null(data$cluster)) ~1 else ~cluster,
+    strata = if (!is.null(data$stratum)) ~stratum,
+    weights = ~weight,
+    data = data
+  )
+}
+
+# Weighted events are no whole numbers, of which binomial() and poisson() would warn.
+quasi_family <- function(given) {
+  name <- sub("^(binomial|poisson)$", "quasi\\1", given$family)
+  get(name, asNamespace("stats"))(given$link)
+}
+
+# polr()'s own start is a binary glm, which fails where that separates the rows.
+ordinal_start <- function(y, columns) {
+  c(numeric(length(columns)), stats::qlogis(utils::head(cumsum(table(y)), -1) / length(y)))
+}
+
+fit_multinom <- function(formula, data, columns) {
+  model <- nnet::multinom(
+    formula, data,
+    weights = data$weight, Hess = TRUE, trace = FALSE, maxit = 1000, reltol = 1e-12, MaxNWts = 1e5
+  )
+  own <- rep(c(FALSE, rep(TRUE, length(columns))), nlevels(data$y) - 1)
+  list(
+    coefficients = as.numeric(t(stats::coef(model)))[own],
+    covariance = as.numeric(stats::vcov(model)[own, own]),
+    df = Inf
+  )
+}
