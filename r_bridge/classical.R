@@ -18,17 +18,23 @@ fit_classical <- function(name, given) {
   } else if (name != "svyglm") {
     data$y <- factor(data$y)
   }
-  formula <- stats::reformulate(terms, left, env = home)
+  home$formula <- stats::reformulate(terms, left, env = home)
   if (name == "multinom") {
-    return(fit_multinom(formula, data, columns))
+    return(fit_multinom(home$formula, data, columns))
   }
-  model <- switch(name,
-    coxph = survival::coxph(formula, data, cluster = data$cluster),
-    polr = MASS::polr(formula, data, start = ordinal_start(data$y, columns), Hess = TRUE),
-    svyglm = survey::svyglm(formula, survey_design(data), family = quasi_family(given)),
-    svycoxph = survey::svycoxph(formula, survey_design(data)),
-    svyolr = survey::svyolr(formula, survey_design(data), start = ordinal_start(data$y, columns))
+  home$data <- data
+  if (startsWith(name, "svy")) home$design <- survey_design(data)
+  if (name == "svyglm") home$family <- quasi_family(given)
+  if (name %in% c("polr", "svyolr")) home$initial <- ordinal_start(data$y, columns)
+  # These look for R's own functions from where they are called.
+  fitting <- switch(name,
+    coxph = quote(survival::coxph(formula, data, cluster = data$cluster)),
+    polr = quote(MASS::polr(formula, data, start = initial, Hess = TRUE)),
+    svyglm = quote(survey::svyglm(formula, design, family = family)),
+    svycoxph = quote(survey::svycoxph(formula, design)),
+    svyolr = quote(survey::svyolr(formula, design, start = initial))
   )
+  model <- eval(fitting, home)
   list(
     coefficients = as.numeric(stats::coef(model)[columns]),
     covariance = as.numeric(stats::vcov(model)[columns, columns]),

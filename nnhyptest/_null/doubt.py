@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg, stats
 
 from .._base.arrays import Array
+from .._design.responses import Censored
 from .null_model import NOT_ADDITIVE, NullFit
 
 FAR_FROM_LINES = 20  # a gain on them
@@ -33,10 +34,14 @@ class Gains(NamedTuple):
 def is_in_doubt(y: NullFit, x: Gains) -> bool:
     """One of the two fits needed its networks, and the other is not simple either.
 
-    What a selected product or step explains in full is no cause for doubt.
+    What a selected product or step explains in full is no cause for doubt. Censored times have
+    their information in a few rows, from which the guard would take most of it: so it is they that
+    must have needed the networks.
     """
     if y.networks_gain > NOT_ADDITIVE:
         return x.on_additive > NOT_ADDITIVE or x.on_lines > FAR_FROM_LINES
+    if isinstance(y.response, Censored):
+        return False
     return x.on_selected > NOT_ADDITIVE and y.gain > NOT_ADDITIVE
 
 
