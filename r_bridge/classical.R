@@ -43,12 +43,13 @@ fit_classical <- function(name, given) {
 }
 
 survey_design <- function(data) {
-  survey::svydesign(
-    ids = if (is.null(data$cluster)) ~1 else ~cluster,
-    strata = if (!is.null(data$stratum)) ~stratum,
+  stating <- bquote(survey::svydesign(
+    ids = .(if (is.null(data$cluster)) ~1 else ~cluster),
+    strata = .(if (!is.null(data$stratum)) ~stratum),
     weights = ~weight,
     data = data
-  )
+  ))
+  eval(stating, list(data = data), asNamespace("stats"))
 }
 
 # Weighted events are no whole numbers, of which binomial() and poisson() would warn.

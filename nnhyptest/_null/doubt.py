@@ -34,15 +34,17 @@ class Gains(NamedTuple):
 def is_in_doubt(y: NullFit, x: Gains) -> bool:
     """One of the two fits needed its networks, and the other is not simple either.
 
-    What a selected product or step explains in full is no cause for doubt. Censored times have
-    their information in a few rows, from which the guard would take most of it: so it is they that
-    must have needed the networks.
+    What a selected product or step explains in full is no cause for doubt.
     """
     if y.networks_gain > NOT_ADDITIVE:
         return x.on_additive > NOT_ADDITIVE or x.on_lines > FAR_FROM_LINES
-    if isinstance(y.response, Censored):
-        return False
-    return x.on_selected > NOT_ADDITIVE and y.gain > NOT_ADDITIVE
+    return x.on_selected > NOT_ADDITIVE and y.gain > NOT_ADDITIVE and is_worth_guarding(y)
+
+
+def is_worth_guarding(y: NullFit) -> bool:
+    """Censored times have their information in a few rows, and rough functions would take most of
+    it. So their own fit must have needed its networks."""
+    return not isinstance(y.response, Censored) or y.networks_gain > NOT_ADDITIVE
 
 
 def rough_functions(inputs: Array, count: int) -> Array:
