@@ -16,7 +16,9 @@ def along_fit(fit: NullFit, x: GivenOthers) -> list[Array]:
     """x's fit by the others."""
     # Undersmoothed fits hold some of x's noise, so they cost power, as much as the seed decides.
     is_rough = fit.gain > NOT_ADDITIVE or x.gains.on_selected > NOT_ADDITIVE
-    return [x.fitted, x.undersmoothed] if is_rough and doubt.is_worth_guarding(fit) else [x.fitted]
+    if not doubt.is_worth_guarding(fit):  # in sample, even the plain fit holds a far row's noise
+        return [x.held_out]
+    return [x.fitted, x.undersmoothed] if is_rough else [x.fitted]
 
 
 def if_in_doubt(
