@@ -81,6 +81,19 @@ def pictures(result):
     return digests
 
 
+def in_r(r, code, data):
+    """The value of R code, in which `d` is this table's numbers and text."""
+    from rpy2.robjects import FloatVector, StrVector
+
+    columns = {
+        name: FloatVector(own.astype(float))
+        if own.dtype.kind in "biuf"
+        else StrVector(own.astype(str))
+        for name, own in data.items()
+    }
+    return r(f"function(d) {{ {code} }}")(r["data.frame"](**columns))
+
+
 def thread_counts(_study):
     """A task for a worker."""
     blas = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

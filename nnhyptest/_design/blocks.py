@@ -32,14 +32,14 @@ def independent_groups(dataset: Dataset, terms: list[Term]) -> tuple[Array | Non
     time = dataset.sampling.names["time"]
     if n_times < FEWEST_TIMES:
         raise DataError(
-            f"time={time!r} has {counted(n_times, 'value')}, and at least {FEWEST_TIMES} are needed "
-            f"to tell how neighbours depend on each other, or else {FEWEST_CLUSTERS} series."
+            f"time={time!r} has {counted(n_times, 'value')}, and at least {FEWEST_TIMES} are "
+            f"needed to tell how neighbours depend on each other, or else {FEWEST_CLUSTERS} series."
         )
     warnings = []
     if n_times < FEW_TIMES:
         warnings.append(
-            f"time={time!r} has only {n_times} values. With fewer than {FEW_TIMES} the p-values are "
-            "rough; trust only those far from your threshold."
+            f"time={time!r} has only {n_times} values. With fewer than {FEW_TIMES} the p-values "
+            "are rough; trust only those far from your threshold."
         )
     if not has_levels and n_series > 1:
         warnings.append(

@@ -74,7 +74,7 @@ def read_dataset(
     has_levels: bool = False,
     **given: object,
 ) -> Dataset:
-    """`given` are the columns of the `ROLES`. A response that `has_levels` keeps its value labels."""
+    """`given` are the columns of the `ROLES`. A response that `has_levels` keeps its labels."""
     names, whole = tuple(frame.columns), annotation_of(frame, None)
     notes, warnings = list(whole.notes), list(whole.warnings)
     roles = _roles({"cluster": cluster, **given}, names, notes)

@@ -276,6 +276,6 @@ def _check_strata(response: Response, terms: list[Term]) -> None:
     firsts = np.unique(strata, return_index=True)[1]
     if fixed := [term.name for term in terms if (term.values[firsts][strata] == term.values).all()]:
         raise DataError(
-            f"{listed(fixed)} does not vary within any of the strata(), whose baseline hazards take "
-            "up all its effect. Remove it from the terms, or from the strata."
+            f"{listed(fixed)} does not vary within any of the strata(), whose baseline hazards "
+            "take up all its effect. Remove it from the terms, or from the strata."
         )

@@ -101,7 +101,8 @@ def read_sampling(
             raise DataError(
                 f"Of strata={name!r}, {listed(column.levels[at] for at in lonely)} holds only one "
                 f"{'row' if clusters is None else 'cluster'} of the complete rows, so its variance "
-                "is unknown. Merge it with a similar stratum, or leave strata= out, which is cautious."
+                "is unknown. Merge it with a similar stratum, or leave strata= out, which is "
+                "cautious."
             )
     if name := names.get("time"):
         times = _times(name, series[name], clusters)

@@ -99,8 +99,8 @@ class FittedNetwork:
         """The linear predictor, and if asked for, its ``(rows, inputs)`` derivatives."""
         if self.network is None:
             raise StorageError(
-                "A torch module of your own is not saved with a result, so this one cannot predict "
-                "or plot its effects. Fit again, with the same network and seed."
+                "A torch module of your own is not saved with a result, so this one cannot "
+                "predict. Fit again, with the same network and seed."
             )
         if not np.isfinite(self.fitted).all():
             raise ArgumentError("The network diverged. Give it a lower learning_rate.")

@@ -9,7 +9,7 @@ from .._design.responses import Censored
 from .._null.study import Study
 
 # A term's log hazard ratio, for two deviations or between levels, changes by the first from the
-# earliest event to the latest; and chance would show as much in some term less often than the second.
+# earliest event to the latest; and the second bounds the chance of as much in some term.
 FAR, RARELY = 0.5, 0.01
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -56,6 +57,19 @@ def test_a_table_is_that_of_the_same_call_in_python(run, flags, call):
     done = run(*command, "--format=csv", "--table", *flags.split())
     table = call(nh.fit(command[2], pd.read_csv("data.csv"), family="binomial", rng=4))
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout))[table.columns], table)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"weights": "w", "strata": "g"}, {"frequency": "w"}, {"time": "t", "family": "QuasiPoisson"}],
+)
+def test_each_design_has_its_flag(run, options):
+    data = small().assign(y=np.arange(60) % 7, w=1 + np.arange(60) % 4, t=np.arange(60)[::-1])
+    data.to_csv("data.csv", index=False)
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    done = run("test", "data.csv", "y ~ a", "--seed=1", "--table=effects", "--format=csv", *flags)
+    expected = nh.fit("y ~ a", data, rng=1, **options).effects()
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), expected)
 
 
 def test_a_flag_without_its_table_is_refused(run):
@@ -113,7 +127,7 @@ BOTH_FILES = ["test", "data.csv", "y ~ a", "--resamples=9", "--save=f", "--repor
 
 @pytest.fixture
 def bare_report(monkeypatch):
-    monkeypatch.setattr("nnhyptest._cli.report.report", lambda result: "page")
+    monkeypatch.setattr("nnhyptest._cli.report.report", lambda *_: "page")
 
 
 @pytest.mark.parametrize("arguments", [BOTH_FILES, ["demo", "--report=r.html"]], ids=lambda a: a[0])

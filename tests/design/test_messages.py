@@ -48,7 +48,7 @@ ERRORS = {
     "no complete row": lambda gam: fitted("y ~ a + b", D.assign(b=None), gam=gam),
     "response on the right": lambda gam: fitted("y ~ a + log(y)", D, gam=gam),
     "unseen level": lambda gam: fitted("y ~ a + g", D, gam=gam).predict(changed("g", "new")),
-    "weights": lambda gam: fitted("y ~ a", D, weights="b", gam=gam),
+    "weights": lambda gam: fitted("y ~ a", D, sample_weight="b", gam=gam),
     "random effect": lambda gam: fitted("y ~ a + (1 | g)", D, gam=gam),
     "survival": lambda gam: fitted("Surv(y, b) ~ a", D, gam=gam),
     "bare caret": lambda gam: fitted("y ~ a^2", D, gam=gam),

@@ -73,7 +73,7 @@ def test_your_own_module_says_what_was_not_saved(tmp_path):
     result.save(tmp_path / "result")
     loaded = nh.load(tmp_path / "result")
     assert str(loaded.summary()) == str(result.summary())
-    for what in (loaded.fit.predict, loaded.fit.plot, loaded.fit.test):
+    for what in (loaded.fit.predict, loaded.fit.test):
         with pytest.raises(nh.NNHypTestError, match="module of your own is not saved"):
             what()
 

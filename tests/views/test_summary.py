@@ -159,21 +159,20 @@ def test_unadjusted_pvalues_stand_beside_unadjusted_ones():
     assert not says(result, "ignore")
 
 
-def test_a_slope_says_which_levels_and_which_event():
+def test_an_effect_says_which_levels_and_which_event():
     data = small().assign(y=lambda d: np.where(d.y > 0, "ill", "fit"), g=["old", "new"] * 30)
     result = quick("y ~ a + g", data, family="binomial")
-    assert says(result, "a difference in the probability that y = ill, not a log odds ratio")
-    assert says(result, "The slope of g is for old against new.")
+    assert says(result, "Effects on the odds that y = ill") and says(result, "g old - new")
 
 
 @pytest.mark.parametrize("is_overdispersed", [False, True])
-def test_counts_say_what_a_slope_is_and_what_glm_ignores(is_overdispersed):
+def test_counts_have_rate_ratios_and_say_what_glm_ignores(is_overdispersed):
     """A curve is no overdispersion. Chance would fail the first case once in 10,000 seeds."""
     data, rng = small(150), np.random.default_rng(0)
     mean = np.exp(2 + np.sin(2 * data.a))
     y = rng.poisson(mean * (rng.gamma(2, 0.5, 150) if is_overdispersed else 1))
     result = quick("y ~ a", data.assign(y=y), family="poisson")
-    assert says(result, "a difference in the mean count of y, not a log rate ratio")
+    assert says(result, "Rate ratio")
     assert says(result, "glm and gam ignore the counts") == is_overdispersed
 
 

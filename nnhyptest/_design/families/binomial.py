@@ -113,8 +113,8 @@ def _remedy(observed: Observed) -> str:
         return "For a measurement, use family='gaussian'."
     return (
         f"If these are {'proportions' if values.max() <= 1 else 'percentages'}, write "
-        "cbind(events, failures), or give a proportion with its trials as weights=. Without trials, "
-        "family='gaussian' tests their mean and allows unequal variances."
+        "cbind(events, failures), or give a proportion with its trials as weights=. Without "
+        "trials, family='gaussian' tests their mean and allows unequal variances."
     )
 
 

@@ -42,7 +42,7 @@ def read_expression(formula: str, side: Sequence[Token], scope: Scope) -> Node:
 
 
 def expand(formula: str, side: Sequence[Token], scope: Scope, reserved: Iterable[str]) -> Terms:
-    """The right side's terms. A dot takes no `reserved` column, nor those of an offset or strata."""
+    """The right side's terms. A dot takes no `reserved` column, nor an offset's or strata's."""
     symbols = _Symbols(scope)
     try:
         tree = symbols.tree(parse(formula, side), set(reserved))

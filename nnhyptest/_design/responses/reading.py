@@ -190,6 +190,7 @@ def _events(dataset: Dataset, expression: Expression) -> tuple[Array, str]:
     held = coded(value)[1] if value.has_levels else [label(code) for code in sorted(found)]
     example = repr(held[-1]) if value.has_levels else held[-1]
     raise DataError(
-        f"The event {name!r} must be 0 and 1, 1 and 2, or true and false, but holds {listed(held)}. "
-        f"Say which is the event, as in Surv(time, {name} == {example}); the rest are censored."
+        f"The event {name!r} must be 0 and 1, 1 and 2, or true and false, but holds "
+        f"{listed(held)}. Say which is the event, as in Surv(time, {name} == {example}); the rest "
+        "are censored."
     )

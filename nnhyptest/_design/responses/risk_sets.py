@@ -1,4 +1,4 @@
-"""Who is at risk at each event, with Efron's treatment of ties. Every sum is one pass of the rows."""
+"""Who is at risk at each event, with Efron's treatment of ties. A sum is one pass of the rows."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -25,8 +25,8 @@ def about_sampling(design: Design) -> list[str]:
     elif sampling.weights is not None:
         shares = sampling.weights / sampling.weights.sum()
         lines.append(
-            f"Weights: {names['weights']}, read as sampling or precision weights, and not as counts "
-            f"of rows; as uneven as {1 / (shares @ shares):,.0f} equal ones"
+            f"Weights: {names['weights']}, read as sampling or precision weights, and not as "
+            f"counts of rows; as uneven as {1 / (shares @ shares):,.0f} equal ones"
         )
     if "frequency" in names:
         lines.append(f"Frequencies: each row was repeated {names['frequency']} times")
