@@ -64,7 +64,7 @@ class Classical:
             build_basis(model, Curvatures(lambda *_: NotImplemented)),
             self.design.linear_name,
         )
-        matrix, package, said = basis.matrix[:, 1:], PACKAGES.get(name, "survey"), []
+        matrix, package, said = basis.matrix[:, 1:], PACKAGES.get(name, "survey"), list[str]()
         if self.uses_r and r_session.call("has_package", package)[0][0]:
             found, said = r_session.call("fit_classical", name, self._for_r(model, matrix))
             count = len(found["coefficients"])

@@ -7,7 +7,7 @@ second, nearly a Poisson's at the row's cumulative hazard.
 import numpy as np
 
 from .coins import ByRow, Coins
-from .law import Residuals, knows_variances
+from .law import Residuals, knows_variances, overfitting
 
 
 def law(residuals: Residuals) -> Coins | None:
@@ -19,4 +19,6 @@ def by_row(residuals: Residuals) -> ByRow:
     family, fitted = residuals.response.family, residuals.fitted
     deviations = np.sqrt(residuals.response.weights(fitted))
     skewness = family.third_cumulants(family.mean(fitted)) / deviations
+    if residuals.response.is_profiled:
+        deviations = deviations * overfitting(residuals.in_sample, residuals.sized)
     return ByRow(deviations, (1 - skewness / np.hypot(2, skewness)) / 2)

@@ -38,6 +38,13 @@ def sized(in_sample: Array, held_out: Array, units: Units) -> Array:
     return np.copysign(np.sqrt(abs(in_sample * held_out)), in_sample)
 
 
+def overfitting(in_sample: Array, sized: Array) -> float:
+    """A partial likelihood's information falls short of a score's variance, the more so the more
+    of the events its fit has used up. This factor on the deviation makes up for that."""
+    ratio = sized @ sized / max(in_sample @ in_sample, np.finfo(float).tiny)
+    return float(np.clip(ratio, 1, 1.5))
+
+
 def knows_variances(response: Response, units: Units) -> bool:
     """From the mean. Otherwise only a unit's own residual tells of its variance."""
     return response.knows_variances and not units.are_clusters and units.strata is None

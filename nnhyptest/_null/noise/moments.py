@@ -12,7 +12,7 @@ from ..._base.arrays import Array
 from ..._design import Response
 from .carried import Carriers
 from .carrying import effective_count
-from .law import knows_variances, sized
+from .law import knows_variances, overfitting, sized
 from .units import Units
 
 TINY = 1e-300
@@ -44,7 +44,9 @@ class Moments:
         residuals = carriers.noise(residuals)
         r, w = residuals * ~is_outlying, response.weights(fitted) * ~is_outlying
         totals, weights = units.totals(r), units.totals(w)
-        dispersion = 1.0 if knows_variances(response, units) else r @ r / w.sum()
+        dispersion = r @ r / w.sum()
+        if knows_variances(response, units):
+            dispersion = overfitting(response.scores(fitted), r) ** 2 if response.is_profiled else 1
         covariance = max(0, totals @ totals - r @ r) / max(weights @ weights - w @ w, TINY)
         thirds = (r**3).sum() / w.sum(), (totals**3).sum() / w.sum()
         return cls(response, units, carriers, residuals, dispersion, covariance, *thirds)

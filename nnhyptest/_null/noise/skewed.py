@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from ..._base.arrays import Array
+from ..._base.bases import centred
 from ..soft_clip import soft_clipped
 from .coins import ByRow, Coins
 from .law import Residuals
@@ -20,6 +21,7 @@ from .signs import with_outlying
 LOPSIDED = (1.0, 2.5)
 RIDGE = (1e-2, 3.0)  # on the log-odds, and on their trends
 MOST_STEPS = 25
+CLEAR = 3.0  # a z-score
 
 
 def law(residuals: Residuals) -> Coins | None:
@@ -29,7 +31,18 @@ def law(residuals: Residuals) -> Coins | None:
 def by_row(residuals: Residuals) -> ByRow:
     sized = residuals.sized * ~residuals.is_outlying
     trends = residuals.fitted[:, None]
-    return ByRow(*lopsided(sized, residuals.weights, trends, ~residuals.is_carrying))
+    deviations, chances = lopsided(sized, residuals.weights, trends, ~residuals.is_carrying)
+    if _is_sampled_by_response(residuals.response.prior, sized):
+        # The skew is then the sampling's, and may change with the term. No row gives up variance.
+        deviations = np.maximum(deviations, abs(sized))
+    return ByRow(deviations, chances)
+
+
+def _is_sampled_by_response(prior: Array | None, values: Array) -> bool:
+    if prior is None or not (are_held := prior * values != 0).any():
+        return False
+    scores = centred(np.log(prior[are_held])) * centred(np.sign(values[are_held]))
+    return bool(abs(scores.sum()) > CLEAR * np.sqrt(scores @ scores) + 1e-6)
 
 
 def lopsided(values: Array, weights: Array, trends: Array, has_say: Array) -> tuple[Array, Array]:

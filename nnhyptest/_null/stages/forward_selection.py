@@ -6,6 +6,7 @@ Evidence is counted by clusters where there are any, or the columns would trace 
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -120,7 +121,7 @@ def _detail(gam: AdditiveFit, places: Array, scores: Array, knots: int, units: U
     for bins in (places * knots).astype(np.intp):
         sums, sizes = np.bincount(bins, scores), np.bincount(bins, gam.weights)
         filled = sizes > 0
-        chi_square = (sums[filled] ** 2 / sizes[filled]).sum()
+        chi_square: Any = (sums[filled] ** 2 / sizes[filled]).sum()
         if units.are_clusters:
             chi_square /= _design_effect(np.bincount(units.of_rows * knots + bins, scores), scores)
         pvalues.append(special.chdtrc(max(1, filled.sum() - 1), chi_square))
