@@ -37,7 +37,7 @@ def main():
     for name, design in TESTS.items():
         count = options.nulls if name in NULLS else options.others
         cells[name, "ours"] = (ours, name, count)
-        peers = min(count, 100 if name in NULLS else 400) * (design.hypothesis == "association")
+        peers = min(count, 50 if name in NULLS else 400) * (design.hypothesis == "association")
         cells[name, "classical"] = (classical, name, peers)
     found = harness.run("studies", cells, options)
     for table, designs in (("study_level", NULLS), ("study_power", ALTERNATIVES)):

@@ -67,16 +67,9 @@ class AdditiveFit:
 
     def without_folds(self, folds: Array) -> Array:
         """``(folds, columns)``: the coefficients had each fold been left out."""
-        weighted = (matrix := self.left) * self.weights[:, None]
-        gram = weighted.T @ matrix + np.diag(self.penalty)
         # A level that only the held-out fold has keeps its coefficient.
-        gram += np.eye(len(gram)) * 1e-4 * self.weights.mean()
-        changes = []
-        for fold in range(folds.max() + 1):
-            own = weighted[folds == fold].T
-            rest = gram - own @ matrix[folds == fold]
-            changes.append(np.linalg.solve(rest, own @ self.residuals[folds == fold]))
-        return self.coefficients - np.array(changes)
+        faint = np.eye(len(self.penalty)) * 1e-4 * self.weights.mean()
+        return self.coefficients - self._changes(folds, faint, 0.0)
 
     def out_of_fold(self, folds: Array) -> Array:
         """The fit at each row had its fold been left out, for judging predictions.
@@ -84,16 +77,23 @@ class AdditiveFit:
         A level that only that fold has is predicted as average, by a faint penalty on the
         predictions' variance. `without_folds` would let it keep what its own rows gave.
         """
-        weighted = (matrix := self.left) * self.weights[:, None]
-        gram, sums = weighted.T @ matrix, weighted.sum(axis=0)
+        weighted = self.matrix * self.weights[:, None]
+        gram, sums = weighted.T @ self.matrix, weighted.sum(axis=0)
         faint = 1e-4 * (gram - np.outer(sums, sums) / self.weights.sum())
-        eta = self.eta.copy()
+        changes = self._changes(folds, faint, faint @ self.coefficients)
+        return self.eta - np.einsum("ij,ij->i", self.matrix, changes[folds])
+
+    def _changes(self, folds: Array, faint: Array, pull: Array | float) -> Array:
+        """What each fold adds to the coefficients, under a further `faint` penalty."""
+        weighted, left = self.matrix * self.weights[:, None], self.left
+        gram, changes = weighted.T @ left + np.diag(self.penalty) + faint, []
         for rows in folds == np.arange(folds.max() + 1)[:, None]:
-            own = weighted[rows].T
-            rest = gram - own @ matrix[rows] + faint + np.diag(self.penalty)
-            change = np.linalg.solve(rest, own @ self.residuals[rows] + faint @ self.coefficients)
-            eta[rows] -= matrix[rows] @ change
-        return eta
+            score = (left[rows].T * self.weights[rows]) @ self.residuals[rows] + pull
+            change = np.linalg.solve(gram - weighted[rows].T @ left[rows], score)
+            if self.absorber:  # the response's own parameters would undo a change in the mean
+                change[0] -= self.weights @ self.matrix @ change / self.weights.sum()
+            changes.append(change)
+        return np.array(changes)
 
 
 def _inflation(leverage: Array) -> Array:

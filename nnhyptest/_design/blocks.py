@@ -58,7 +58,7 @@ def _tells_apart(term: Term, clusters: Array) -> bool:
 def _about_clusters(dataset: Dataset) -> list[str]:
     if dataset.clusters is None:
         return []
-    sizes = np.bincount(dataset.clusters)
+    sizes = np.bincount(dataset.clusters, dataset.sampling.prior)
     if len(sizes) < FEWEST_CLUSTERS:
         raise DataError(
             f"cluster={dataset.cluster!r} has {counted(len(sizes), 'value')}, and at least "

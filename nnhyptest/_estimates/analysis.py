@@ -63,6 +63,9 @@ class Analysis(Setup):
 
     @on_first_use
     def fitted_network(self) -> FittedNetwork:
+        return self.trained_network()
+
+    def trained_network(self) -> FittedNetwork:
         if self.learner:
             return FittedNetwork.trained(self.study, self.learner)
         return FittedNetwork.cross_fitted(self.study)

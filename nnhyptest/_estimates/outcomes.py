@@ -14,6 +14,8 @@ from .._null.study import Study
 from . import diagnostics
 from .analysis import Analysis
 from .comparison import Comparison, compare_outcomes
+from .fitted_network import FittedNetwork
+from .joint_lines import deviance, joint_lines, out_of_fold
 
 
 def analysis_of(design: Design, *settings: Any) -> Analysis:
@@ -23,7 +25,7 @@ def analysis_of(design: Design, *settings: Any) -> Analysis:
 
 @dataclass(eq=False)
 class OneOutcome(Analysis):
-    whole: Analysis = field(kw_only=True)
+    whole: "Outcomes" = field(kw_only=True)
     level: int = field(kw_only=True)
 
     @property
@@ -37,6 +39,10 @@ class OneOutcome(Analysis):
     @on_first_use
     def chosen(self) -> Specification | None:
         return self.whole.chosen
+
+    @on_first_use
+    def fitted_network(self) -> FittedNetwork:
+        return self.whole.networks[self.level - 1]
 
 
 class Outcomes(Analysis):
@@ -64,19 +70,49 @@ class Outcomes(Analysis):
         each = [(part.design, part.written_gam) for part in self.parts.values()]
         return compare_outcomes(self.design, self.backend, each)
 
+    @property
+    def _lines(self) -> Array:
+        return np.c_[np.ones(self.design.n_rows), self.design.inputs]
+
+    @on_first_use
+    def networks(self) -> list[FittedNetwork]:
+        design, matrix = self.design, self._lines
+        own = [part.trained_network() for part in self.parts.values()]
+        fitted, held_out = np.transpose([(each.fitted, each.held_out) for each in own], (1, 2, 0))
+        if not np.isfinite([fitted, held_out]).all():  # a user's network has diverged
+            return own
+        lines = joint_lines(design, matrix, fitted, design.response.row_weights)
+        held_out = out_of_fold(design, matrix, held_out, self.study.units.folds)
+        return [
+            replace(each, line=each.line + line, fitted=each.fitted + matrix @ line, held_out=held)
+            for each, line, held in zip(own, lines.T, held_out.T, strict=True)
+        ]
+
+    def _explained(self, links: Array) -> float:
+        design, weights = self.design, self.design.response.row_weights
+        totals = np.bincount(design.response.y.astype(int), weights)
+        flat = np.tile(np.log(totals[1:] / totals[0]), (design.n_rows, 1))
+        with np.errstate(all="ignore"):
+            return 1 - deviance(design, links, weights)[0] / deviance(design, flat, weights)[0]
+
     @on_first_use
     def baselines(self) -> diagnostics.Baselines:
-        each = [part.baselines for part in self.parts.values()]
-        warnings = tuple(dict.fromkeys(warning for own in each for warning in own.warnings))
-        return diagnostics.Baselines(_means([own.explained for own in each]), 1.0, warnings)
+        study, folds, parts = self.study, self.study.units.folds, self.parts.values()
+        basis = study.basis.of(study.effects)
+        gams = np.column_stack([basis.fit(p.design.response).out_of_fold(folds) for p in parts])
+        shares = {
+            name: self._explained(
+                out_of_fold(self.design, basis.unpenalised().matrix, links, folds)
+            )
+            for name, links in (("lm", 0 * gams), ("gam", gams))
+        }
+        warnings = dict.fromkeys(warning for part in parts for warning in part.baselines.warnings)
+        return diagnostics.Baselines(shares, 1.0, tuple(warnings))
 
     @on_first_use
     def explained(self) -> dict[str, float]:
-        return _means([part.explained for part in self.parts.values()])
+        held_out = np.column_stack([part.fitted_network.held_out for part in self.parts.values()])
+        return {"network": self._explained(held_out), **self.baselines.explained}
 
     def residuals(self) -> Array:
         return np.concatenate([part.residuals() for part in self.parts.values()])
-
-
-def _means(shares: list[dict[str, float]]) -> dict[str, float]:
-    return {model: float(np.mean([own[model] for own in shares])) for model in shares[0]}

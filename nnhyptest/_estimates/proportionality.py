@@ -39,6 +39,6 @@ def about_hazards(study: Study, eta: Array) -> list[str]:
         f"The hazards are far from proportional in {listed(changing)}: the hazard ratio changes "
         "with time. The hypotheses and effects are then about its average over the events, in "
         "which early and late effects can cancel, and which depends on the length of follow-up. "
-        "Put a factor in strata(), or split the follow-up with Surv(start, stop, event) and add "
-        "the period as a term of an interaction."
+        "To allow for it, put the term in strata(), a number by way of cut(); or analyse the early "
+        "and the late follow-up apart, with Surv(start, stop, event)."
     ]

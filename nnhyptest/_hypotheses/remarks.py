@@ -2,6 +2,7 @@
 
 from .._base.text import listed
 from .._design.columns import label
+from .._design.families import TRIALS
 from .._null.study import Study
 from .nulls import Remarks, remarks
 from .question import Question
@@ -22,10 +23,16 @@ def _about_outlying(study: Study, found: dict[Question, Remarks]) -> list[str]:
     values = ", ".join(_number(value) for value in design.response.y[rows[:5]])
     labels = dict.fromkeys(question.label for question, each in found.items() if each.outlying)
     is_log = design.dataset.formula.response.logarithm
-    if_real = "" if is_log else "; if it is real, consider testing the logarithm of the response"
+    is_trials = design.family == TRIALS
+    name = "the share of events" if is_trials else repr(design.response.name)
+    if_real = (
+        ""
+        if is_log or is_trials
+        else "; if it is real, consider testing the logarithm of the response"
+    )
     return [
         f"The tests of {listed(labels)} hang on the row{'s' * are_many} "
-        f"{listed(design.dataset.index[rows])}, where {design.response.name!r} is {values}: the "
+        f"{listed(design.dataset.index[rows])}, where {name} is {values}: the "
         "null model misses no other row by nearly as much. Nothing was trimmed, so the tests keep "
         "their level but may lose much of their power. Correct a slip or a code for "
         f"missing{if_real}."
@@ -57,7 +64,7 @@ def _about_few(study: Study, found: dict[Question, Remarks]) -> list[str]:
         f"The test of association for {question.label!r} rests in effect on about "
         f"{each.n_carrying:.0f} of the {units}, too few to tell an effect from their own variance. "
         "A large p-value says nothing, and a small one holds only if they vary no more than the "
-        f"others do. A sound test needs more such {units}."
+        f"others do. So does its interval. A sound test needs more such {units}."
         for question, each in found.items()
         if question.hypothesis == "association" and each.n_carrying < FEWEST_CARRYING
     ]

@@ -46,6 +46,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
         "engine": analysis.engines.name,
         "network": describe_network(analysis.chosen),
         "paper_network": describe_network(analysis.paper_network) if is_papers else None,
+        **_describe_fit(analysis),
         **(parts[0] if "" in analysis.parts else {"outcomes": parts}),
         "splines": describe_splines(analysis),
         "comparison": {
@@ -95,6 +96,7 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
             analysis.parts.values(), stored.get("outcomes", [stored]), strict=True
         ):
             _restore_part(own, part)
+        _restore_fit(stored, analysis)
         if paper_network := restore_network(stored["paper_network"]):
             analysis.paper_network = paper_network
         tests = run["tests"]
@@ -123,25 +125,33 @@ def _describe_part(analysis: Analysis, positions: list[int], findings: Findings)
             analysis.shares(zip(positions))
     return {
         "predictor": _describe_fitted(analysis.fitted_network),
-        "explained": np.array([analysis.explained[model] for model in MODELS]),
         "gam_curves": analysis.gam_curves,
-        "dispersion": np.array([analysis.baselines.dispersion]),
-        "gam_warnings": analysis.baselines.warnings,
         "slopes": {"terms": positions, "values": analysis.slopes(positions)},
         "estimates": describe_estimates(analysis),
     }
 
 
-def _restore_part(stored: dict[str, Any], analysis: Analysis) -> None:
-    design, slopes = analysis.design, stored["slopes"]
-    explained = dict(zip(MODELS, stored["explained"].tolist(), strict=True))
-    fitted = _restore_fitted(stored["predictor"], design)
+def _describe_fit(analysis: Analysis) -> dict[str, Any]:
+    return {
+        "explained": np.array([analysis.explained[model] for model in MODELS]),
+        "dispersion": np.array([analysis.baselines.dispersion]),
+        "gam_warnings": analysis.baselines.warnings,
+    }
+
+
+def _restore_fit(stored: dict[str, Any], analysis: Analysis) -> None:
     if "dispersion" in stored:
         (spread,) = stored["dispersion"].tolist()
     else:  # the first release saved no GAM's, and the network's is at hand
-        spread = design.response.dispersion(fitted.fitted, design.inputs.shape[1] + 1)
-    analysis.fitted_network, analysis.explained = fitted, explained
-    analysis.baselines = Baselines(explained, spread, tuple(stored["gam_warnings"]))
+        design, fitted = analysis.design, analysis.fitted_network.fitted
+        spread = design.response.dispersion(fitted, design.inputs.shape[1] + 1)
+    analysis.explained = dict(zip(MODELS, stored["explained"].tolist(), strict=True))
+    analysis.baselines = Baselines(analysis.explained, spread, tuple(stored["gam_warnings"]))
+
+
+def _restore_part(stored: dict[str, Any], analysis: Analysis) -> None:
+    slopes = stored["slopes"]
+    analysis.fitted_network = _restore_fitted(stored["predictor"], analysis.design)
     analysis.gam_curves = stored["gam_curves"]
     analysis.known_slopes = dict(zip(slopes["terms"], slopes["values"], strict=True))
     if "estimates" in stored:

@@ -37,7 +37,7 @@ def test_an_interacting_term_is_sent_to_its_pairs():
 def test_a_level_without_events_is_explained():
     data = normals().assign(y=lambda d: (d.noise > 1) & (d.g != "s"))
     text, _ = said("y ~ a + g", data, "association", family="binomial")
-    assert "no bound on one side of an effect of 'g'" in text
+    assert "no bound on an effect of 'g'" in text
 
 
 @pytest.mark.parametrize("rng", [1, 2, 3])

@@ -40,7 +40,8 @@ def sized(in_sample: Array, held_out: Array, units: Units) -> Array:
 
 def overfitting(in_sample: Array, sized: Array) -> float:
     """A partial likelihood's information falls short of a score's variance, the more so the more
-    of the events its fit has used up. This factor on the deviation makes up for that."""
+    of the events its fit has used up. This factor makes up for that on a variance. A test, whose
+    null has many more directions to go wrong in, puts it on the deviation."""
     ratio = sized @ sized / max(in_sample @ in_sample, np.finfo(float).tiny)
     return float(np.clip(ratio, 1, 1.5))
 

@@ -46,7 +46,7 @@ class Moments:
         totals, weights = units.totals(r), units.totals(w)
         dispersion = r @ r / w.sum()
         if knows_variances(response, units):
-            dispersion = overfitting(response.scores(fitted), r) ** 2 if response.is_profiled else 1
+            dispersion = overfitting(response.scores(fitted), r) if response.is_profiled else 1
         covariance = max(0, totals @ totals - r @ r) / max(weights @ weights - w @ w, TINY)
         thirds = (r**3).sum() / w.sum(), (totals**3).sum() / w.sum()
         return cls(response, units, carriers, residuals, dispersion, covariance, *thirds)

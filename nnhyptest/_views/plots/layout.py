@@ -14,6 +14,7 @@ from ..._base.errors import ArgumentError
 from ..._base.limits import check_panels
 from ..._base.text import counted, display_width, shortened, wrapped
 from ..._design import Response, Term
+from ..._design.families import TRIALS
 from ..._design.responses import Categories
 from .fonts import plain
 
@@ -53,8 +54,11 @@ def on_link_scale(response: Response, outcome: str = "") -> str:
     family, name = response.family, shortened(response.name, 24)
     if isinstance(response, Categories):
         return f"log-odds of {shortened(outcome, 16)} against {shortened(response.levels[0], 16)}"
+    if family == TRIALS:
+        return "log-odds of an event"
     if family.link_words:
-        return f"log-odds of higher {name}" if family.has_levels else family.link_words
+        name = name if name == response.name else "level"
+        return f"log-odds of a higher {name}" if family.has_levels else family.link_words
     return name if family.is_least_squares else f"{family.link_name}({name})"
 
 

@@ -200,7 +200,8 @@ def _beside_classical(
     if ignored := " and ".join(analysis.ignored_by_comparison):
         is_robust = design.linear_name.startswith(("svy", "cox")) and "time" not in ignored
         who = "gam ignores {}, so its" if is_robust else f"{models} ignore {{}}, so their"
-        legend.append(f"{who.format(ignored)} p-values may be far too small.")
+        if not is_robust or classical.xs("gam", level="model").notna().any():
+            legend.append(f"{who.format(ignored)} p-values may be far too small.")
     return [Table(f"Beside {models}, all unadjusted", labels, columns, tuple(legend))]
 
 

@@ -95,8 +95,8 @@ def _about_data(table: pd.DataFrame, left: float) -> str:
         return "There is nothing to estimate an effect of {} from, given the other terms."
     if np.isinf(table[["lower", "upper"]]).any(axis=None):
         return (
-            "The data sets no bound on one side of an effect of {}, as where a level has no "
-            "events. Report the other limit, and not the estimate."
+            "The data sets no bound on an effect of {}, on one side or both, as where a level has "
+            "no events. Report any finite limit, and not the estimate."
         )
     if left < LITTLE_LEFT:
         return (

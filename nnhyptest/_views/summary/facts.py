@@ -2,7 +2,7 @@
 
 from ..._base.text import counted
 from ..._design import Design
-from ..._design.responses import Categories, Censored
+from ..._design.responses import Censored
 from ..._engines.specification import TorchNetwork
 from ..._estimates.analysis import Analysis
 from ..._hypotheses import METHODS
@@ -13,7 +13,9 @@ def call_of(design: Design) -> str:
     dataset = design.dataset
     given = {"family": design.family.name, **dataset.sampling.names, "cluster": dataset.cluster}
     arguments = "".join(f', {name}="{value}"' for name, value in given.items() if value)
-    return f'nh.fit("{" ".join(dataset.formula.text.split())}"{arguments})'
+    formula = " ".join(dataset.formula.text.split())
+    quoted = repr(formula) if '"' in formula else f'"{formula}"'
+    return f"nh.fit({quoted}{arguments})"
 
 
 def about_sampling(design: Design) -> list[str]:
@@ -65,8 +67,6 @@ def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
         if design.response.risk.strata.any():
             rows += f"; {design.response.risk.strata.max() + 1:,} baseline hazards"
         measure = "explained randomness"
-    elif isinstance(design.response, Categories):
-        measure += " (the outcomes' mean)"
     names = {"network": "network", "lm": design.linear_name, "gam": "gam"}
     shares = [
         f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
