@@ -11,7 +11,7 @@ from scipy.special import expit, ndtr, softmax
 import nnhyptest as nh
 
 
-def _inputs(count, n, rng):
+def normal_inputs(count, n, rng):
     x = 0.6**0.5 * rng.standard_normal(n) + 0.4**0.5 * rng.standard_normal((count, n))
     return pd.DataFrame(x.T, columns=[f"x{j + 1}" for j in range(count)])
 
@@ -31,7 +31,7 @@ class Design:
     respond: Callable
     formula: str = "y ~ ."
     options: dict = field(default_factory=dict)
-    inputs: Callable = lambda rng: _inputs(4, 400, rng)
+    inputs: Callable = lambda rng: normal_inputs(4, 400, rng)
     slope: float = 0.0
     rest: Callable = _curved
     extra: Callable = lambda d: 0
@@ -119,7 +119,7 @@ def _by_size(data, eta, rng):
 
 def _in_strata(rng):
     """15 strata of two clusters of 15 rows. x1 varies between clusters too."""
-    data, unit = _inputs(4, 450, rng), np.arange(450) // 15
+    data, unit = normal_inputs(4, 450, rng), np.arange(450) // 15
     x1 = 0.8 * data.x1 + 0.6 * rng.standard_normal(30)[unit]
     return data.assign(x1=x1, s=unit // 2, c=unit % 2, w=rng.lognormal(0, 0.5, 450))
 
@@ -164,18 +164,20 @@ def _rare(data, z):
     return 1.0 * (z > 1.555)  # 6%
 
 
-COX = Design(_times(), "Surv(time, event) ~ .", inputs=lambda rng: _inputs(5, 400, rng))
+COX = Design(_times(), "Surv(time, event) ~ .", inputs=lambda rng: normal_inputs(5, 400, rng))
 _RARE_COX = COX.with_first(_rare, respond=_times(censoring=lambda d: 0.25))
 _SMALL_COX = replace(COX, inputs=Design.inputs)
 _ENTRY = replace(
     COX,
     respond=_entering,
     formula="Surv(start, time, event) ~ . + strata(g)",
-    inputs=lambda rng: _inputs(4, 550, rng),
+    inputs=lambda rng: normal_inputs(4, 550, rng),
 )
 ORDINAL = Design(_ordered(-1.5, 0, 1.5), options={"family": "ordinal"})
 MULTINOMIAL = Design(_categories, options={"family": "multinomial"})
-TRIALS = Design(_trials(0.15), "cbind(events, failures) ~ .", inputs=lambda r: _inputs(4, 200, r))
+TRIALS = Design(
+    _trials(0.15), "cbind(events, failures) ~ .", inputs=lambda r: normal_inputs(4, 200, r)
+)
 GAMMA = Design(
     lambda data, eta, rng: data.assign(y=np.exp(eta) * rng.gamma(2, 0.5, len(eta))),
     options={"family": "gamma"},
@@ -183,7 +185,7 @@ GAMMA = Design(
 _CASES = Design(
     _by_response,
     options={"family": "binomial", "weights": "w"},
-    inputs=lambda r: _inputs(4, 2500, r),
+    inputs=lambda r: normal_inputs(4, 2500, r),
 )
 _SIZES = replace(_CASES, respond=_by_size, options={"weights": "w"})
 SURVEY = Design(

@@ -142,7 +142,9 @@ def analyse(file: str, formula: str, **options: Any) -> None:
         _check_outputs(Path(file), taken("checkpoint", "report", "save"))
         wanted = Wanted(terms=options["term"], **taken("table", "by", "level", "exponentiate"))
         wanted.check(has_report=bool(options["report"]))
-        data = read_table(file, formula, **taken("sep", "decimal", "encoding", "sheet"))
+        numbers = [name for name in taken("weights", "frequency", "time").values() if name]
+        reading = taken("sep", "decimal", "encoding", "sheet")
+        data = read_table(file, formula, numbers=numbers, **reading)
         model = fit(formula, data, **taken("family", "cluster", "gam", *ROLES), rng=options["seed"])
         if wanted.by is not None:
             find_term(model._analysis.design, wanted.by)  # a slip is refused before the tests

@@ -15,6 +15,9 @@ from .inversion import SCORES, Contrast, interval, limits_at
 from .partial import expected_values, fit_partial, own_basis
 
 NOTHING_LEFT = 1e-7  # of a column's variance
+# The other terms predict all but the first share of a term, and the projection leaves the second
+# times as much: what it leaves is then its own misfit, and no variation of the term.
+DETERMINED, MISFIT = 0.005, 5
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def effects(study: Study, term: Term, by: Term | None) -> list[Effect]:
     fit = partial.basis.fit(partial.response)
     moments, influence = partial.moments(fit), fit.inverse @ fit.matrix.T
 
+    unexplained = 1 - study.given_others((term,)).explained
     unit, found = study.design.response.sign / (1 if term.levels else term.scale), []
     for at, (contrast, group, rows) in enumerate(_contrasts(term, groups), 1):
         raw = columns[at - 1, rows]
@@ -54,12 +58,15 @@ def effects(study: Study, term: Term, by: Term | None) -> list[Effect]:
             continue
         weights = fit.weights[rows]
         whole = weights @ (raw - np.average(raw, weights=weights)) ** 2
-        if (left := min(1.0, 1 / (fit.inverse[at, at] * whole))) < NOTHING_LEFT:
+        left = min(1.0, 1 / (fit.inverse[at, at] * whole))
+        if left < NOTHING_LEFT or (unexplained < DETERMINED and left > MISFIT * unexplained):
             found.append(Effect.unknown(contrast, group, left))
             continue
         direction = influence[at] / fit.inverse[at, at]
         reach = 2 * direction[rows].std() if term.can_curve else np.ptp(raw)
-        se, changes = interval(Contrast(fit.eta, direction, rows, reach, moments))
+        se, changes = interval(
+            Contrast(fit.eta, direction, rows, reach, fit.coefficients[at], moments)
+        )
         estimate, limits = unit * fit.coefficients[at], unit * (fit.coefficients[at] + changes)
         found.append(Effect(contrast, group, estimate, abs(unit) * se, np.sort(limits, 0), left))
     return sorted(found, key=lambda effect: _names(term).index(effect.contrast))

@@ -14,8 +14,8 @@ from .._null.noise.moments import TINY, Moments
 
 SCORES = np.linspace(0, 5, 21)  # normal scores, at which the limits are kept
 STEP = 0.5  # of the search, in standard errors
-LONGEST_STEP, FARTHEST = 0.7, 15.0  # on a link that is not the identity; a limit past it is none
-MOST_STEPS = 80
+LONGEST_STEP, FARTHEST = 0.7, 15.0  # on a link that is not the identity; a limit past that is none
+MOST_STEPS = 150
 # With fewer degrees of freedom, or more skewness, a sandwich alone is not to be trusted.
 FEW, SKEWED = 30, 0.15
 HALL = 0.75  # moves a 95% limit as far as the Edgeworth expansion of a t statistic does
@@ -30,6 +30,7 @@ class Contrast:
     direction: Array
     rows: Array
     reach: float
+    estimate: float
     moments: Moments
 
     @cached_property
@@ -98,7 +99,7 @@ def _distances(contrast: Contrast, side: int, se: float) -> Array:
     while scores[-1] < SCORES[-1] and len(scores) < MOST_STEPS:
         if not is_linear:
             step = min(step, LONGEST_STEP / reach)
-            if distances[-1] * reach > FARTHEST:
+            if (distances[-1] - max(0, -side * contrast.estimate)) * reach > FARTHEST:
                 break
         eta = eta + side * step * contrast.direction
         for _ in range(

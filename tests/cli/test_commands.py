@@ -64,8 +64,9 @@ def test_a_table_is_that_of_the_same_call_in_python(run, flags, call):
     [{"weights": "w", "strata": "g"}, {"frequency": "w"}, {"time": "t", "family": "QuasiPoisson"}],
 )
 def test_each_design_has_its_flag(run, options):
-    data = small().assign(y=np.arange(60) % 7, w=1 + np.arange(60) % 4, t=np.arange(60)[::-1])
-    data.to_csv("data.csv", index=False)
+    """The file has decimal commas, in the design's columns too."""
+    data = small().assign(y=np.arange(60) % 7, w=1.0 + np.arange(60) % 4, t=np.arange(60) / -8)
+    data.to_csv("data.csv", index=False, sep=";", decimal=",")
     flags = [f"--{name}={value}" for name, value in options.items()]
     done = run("test", "data.csv", "y ~ a", "--seed=1", "--table=effects", "--format=csv", *flags)
     expected = nh.fit("y ~ a", data, rng=1, **options).effects()

@@ -140,6 +140,13 @@ def test_dates_stay_dates():
         fit.curve("day", at=[2020])
 
 
+def test_a_term_that_separates_has_one_limit():
+    fit = fitted("y ~ a + b", small().assign(y=lambda d: d.a > 0), family="binomial")
+    row = fit.effects().iloc[0]
+    assert 0 < row.lower < row.estimate and row.upper == np.inf
+    assert fit.plot("forest", terms="a").axes[0].get_xlim()[1] > np.exp(row.lower)
+
+
 def test_a_logged_response_has_ratios():
     fit = fitted("log(y) ~ a", small().assign(y=lambda d: np.exp(d.y)))
     assert fit.effects(exponentiate=True).estimate[0] == np.exp(fit.effects().estimate[0])

@@ -9,7 +9,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from support import ROOT, fitted, views
+from support import ROOT, WITHOUT_R, fitted, python, views
 
 import nnhyptest as nh
 from nnhyptest._storage import archive
@@ -50,6 +50,18 @@ def test_a_result_is_the_analysis_that_it_was_and_stays_so(name, tmp_path):
     assert len(warned_again) == len(warned) and after.warnings == before.warnings
     assert (after.response.y == before.response.y).all()
     assert again.fit.predict().equals(result.fit.predict())
+
+
+def test_a_result_without_splines_has_estimates_even_without_r():
+    script = WITHOUT_R + (
+        "import warnings, nnhyptest as nh\n"
+        "fit = nh.load(sys.argv[1]).fit\n"
+        "with warnings.catch_warnings(record=True, action='always') as caught:\n"
+        "    print(fit.effects().estimate[0] / fit.slopes().slope[0], caught[0].message)"
+    )
+    path = FOLDER / "version_1_default.nnh"
+    ratio, _, said = python(script, path).partition(" ")
+    assert float(ratio) == pytest.approx(1, abs=0.25) and "statsmodels' splines stand in" in said
 
 
 def test_a_new_result_is_not_given_the_old_meaning(tmp_path):

@@ -34,6 +34,14 @@ def test_an_interacting_term_is_sent_to_its_pairs():
     assert "test('interaction'" not in said("y ~ a + b + c", data, terms=["a", "a:."])[0]
 
 
+def test_a_function_of_another_term_has_no_effect_and_a_near_copy_has_a_wide_one():
+    data = normals().assign(x=lambda d: d.a**2, y=lambda d: d.a**2 + d.noise)
+    text, result = said("y ~ a + x", data, "association", "x")
+    assert "nothing to estimate an effect of 'x' from" in text and result.table.pvalue[0] > 0.05
+    copy = fitted("y ~ a + x", data.assign(x=data.a + data.b / 30)).effects(terms="x")
+    assert copy.se[0] == pytest.approx(30 / 20, rel=0.2)
+
+
 def test_a_level_without_events_is_explained():
     data = normals().assign(y=lambda d: (d.noise > 1) & (d.g != "s"))
     text, _ = said("y ~ a + g", data, "association", family="binomial")

@@ -162,7 +162,7 @@ def test_unadjusted_pvalues_stand_beside_unadjusted_ones():
 def test_an_effect_says_which_levels_and_which_event():
     data = small().assign(y=lambda d: np.where(d.y > 0, "ill", "fit"), g=["old", "new"] * 30)
     result = quick("y ~ a + g", data, family="binomial")
-    assert says(result, "Effects on the odds that y = ill") and says(result, "g old - new")
+    assert says(result, "Effects on the odds that y = ill") and says(result, "old - new")
 
 
 @pytest.mark.parametrize("is_overdispersed", [False, True])

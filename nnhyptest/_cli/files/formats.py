@@ -2,14 +2,14 @@
 
 import gzip
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from ..._base.errors import ArgumentError, DataError, NNHypTestError
 from ..._design.annotations import Annotations
-from ..._design.formula import loosely, names_in, parse_formula
+from ..._design.formula import find_column, loosely, names_in, parse_formula
 from . import labelled, r_data
 from .decimals import with_decimal_points
 from .delimited import read_text
@@ -34,13 +34,17 @@ def read_table(
     name: str,
     formula: str,
     *,
+    numbers: Sequence[str] = (),
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """The name's ending gives the format. "-" is standard input, as text."""
-    path, wanted = Path(name), {loosely(column) for column in names_in(formula)}
+    """The name's ending gives the format. "-" is standard input, as text.
+
+    `numbers` are further columns that will be used as such.
+    """
+    path, wanted = Path(name), {loosely(column) for column in (*names_in(formula), *numbers)}
     suffix, annotations = path.suffix.lower(), Annotations()
     if sheet is not None and suffix not in WORKBOOKS:
         raise ArgumentError("--sheet is for Excel workbooks only.")
@@ -70,7 +74,8 @@ def read_table(
         raise DataError(f"{name!r} cannot be read: {error}") from None
 
     parsed = parse_formula(formula, tuple(frame.columns), [], [])
-    variables = dict.fromkeys((*parsed.response.variables, *parsed.right_variables))
+    more = [find_column(column, tuple(frame.columns), []) for column in numbers]
+    variables = dict.fromkeys((*parsed.response.variables, *parsed.right_variables, *more))
     used = [column for column in variables if column not in parsed.factor_variables]
     frame = with_decimal_points(frame, used, decimal, sep, annotations)
     return annotations.attached_to(without_totals(frame, used, annotations))

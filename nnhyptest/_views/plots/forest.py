@@ -33,7 +33,10 @@ def plot_forest(design: Design, table: pd.DataFrame, by: Term | None, ax: Any) -
     is_closed = np.isfinite(link).all(axis=1)
     held = np.concatenate([link["estimate"][is_closed], link["lower"], link["upper"], [0]])
     if ratio:
-        reach = max(np.log(FARTHEST), *abs(link["estimate"][is_closed]))
+        nearest = link["lower"].clip(lower=0).fillna(0) + link["upper"].clip(upper=0).fillna(
+            0
+        )  # to no effect
+        reach = max([np.log(FARTHEST), *abs(link["estimate"][is_closed]), *abs(nearest)])
         held = held[np.isfinite(held)].clip(-reach, reach)
     low, high = np.quantile(held[np.isfinite(held)], [0, 1])
     ends = np.array([low, high]) + np.array([-0.06, 0.06]) * ((high - low) or 1.0)

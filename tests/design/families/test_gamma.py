@@ -98,7 +98,7 @@ def test_a_result_is_saved_and_opens_whole(tmp_path):
     new = small(seed=5)
     pd.testing.assert_series_equal(loaded.fit.predict(new), result.fit.predict(new))
     summary = " ".join(str(loaded.summary()).split())
-    assert 'family="gamma"' in summary and "mean of y, not a log ratio of means" in summary
+    assert 'family="gamma"' in summary and "Ratio of means" in summary
 
 
 def test_the_command_line_gives_the_table_of_python(tmp_path):

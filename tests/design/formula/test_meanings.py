@@ -145,7 +145,7 @@ def test_new_data_beyond_the_fitted_levels_is_refused(term):
 
 @pytest.mark.parametrize("response", ["p", "code / 3", "100 * p"])
 def test_a_proportion_is_not_to_be_split(response):
-    with pytest.raises(nh.NNHypTestError, match=r"gaussian.*one row for each trial") as caught:
+    with pytest.raises(nh.NNHypTestError, match=r"cbind.*trials as weights=.*gaussian") as caught:
         design_of(f"{response} ~ x", family="binomial")
     assert ">" not in str(caught.value)
 
