@@ -19,6 +19,7 @@ from . import r_session
 from .basis import Basis, build_basis
 from .curvatures import Curvatures
 from .model import Effect, Model, Test
+from .statsmodels_backend import Statsmodels, statsmodels_family
 
 PACKAGES = {"coxph": "survival", "polr": "MASS", "multinom": "nnet"}  # and else survey
 
@@ -59,11 +60,8 @@ class Classical:
     uses_r: bool
 
     def fit(self, model: Model, *, bounded: bool = False) -> Any:
-        """`model` is linear."""
-        basis, name = (
-            build_basis(model, Curvatures(lambda *_: NotImplemented)),
-            self.design.linear_name,
-        )
+        """`model` is linear, so it asks for no spline."""
+        basis, name = build_basis(model, Curvatures(Statsmodels().spline)), self.design.linear_name
         matrix, package, said = basis.matrix[:, 1:], PACKAGES.get(name, "survey"), list[str]()
         if self.uses_r and r_session.call("has_package", package)[0][0]:
             found, said = r_session.call("fit_classical", name, self._for_r(model, matrix))
@@ -100,8 +98,6 @@ class Classical:
     def _by_statsmodels(self, model: Model, matrix: Array) -> tuple[Array, Array]:
         import statsmodels.api as sm
         from statsmodels.miscmodels.ordinal_model import OrderedModel
-
-        from .statsmodels_backend import statsmodels_family
 
         response, clusters, count = model.response, self.design.dataset.clusters, matrix.shape[1]
         y, whole, own = response.y, np.c_[np.ones(len(matrix)), matrix], np.arange(count)

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 
 from .._base.arrays import Array
 from .._base.threads import stop_if_cancelled
-from .._design.responses import Absorber, Response
+from .._design.responses import Absorber, Response, unabsorbed
 
 LEVERAGE_CAP = 0.9
 MOST_STEPS = 50
@@ -38,7 +38,7 @@ class AdditiveFit:
     @property
     def left(self) -> Array:
         """The columns as they bear on the fit."""
-        return _left(self.matrix, self.absorber)
+        return unabsorbed(self.matrix.T, self.absorber).T
 
     def held_out(self, groups: Array | None) -> Array:
         """The fit at each row had that row, or its whole group, been left out.
@@ -152,7 +152,7 @@ def fit_additive(
         is_even = family.is_least_squares and response.prior is None
         weighted = matrix if is_even else matrix * weights[:, None]
         problem = _Problem(
-            weighted.T @ _left(matrix, absorber) + np.diag(ridge),
+            weighted.T @ unabsorbed(matrix.T, absorber).T + np.diag(ridge),
             weighted.T @ (working - centre),
             float(weights @ (working - centre) ** 2 + more),
             members,
@@ -173,11 +173,6 @@ def fit_additive(
     residuals = response.scores(eta) / weights
     fit = matrix, coefficients, total_penalty, inverse, eta, weights, residuals
     return AdditiveFit(*fit, absorber)
-
-
-def _left(matrix: Array, absorber: Absorber | None) -> Array:
-    """What the response's own parameters leave of the columns."""
-    return matrix - absorber(matrix.T).T if absorber else matrix
 
 
 def _damped(old: Array, new: Array, matrix: Array, penalty: Array, response: Response) -> Array:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._additive.classical import Classical
 from .._additive.model import (
     Backend,
     Effect,
@@ -153,12 +152,12 @@ def compare_outcomes(
 
 
 def of_lines(design: Design, backend: Backend) -> tuple[list[tuple[Any, ...]], list[str]]:
+    """The rows of the classical model, and its warnings."""
+    from .._additive.classical import Classical
     from .._additive.statsmodels_backend import Statsmodels
 
-    name = design.linear_name
-    fitter: Any = (
-        Statsmodels() if name in ("lm", "glm") else Classical(design, backend.name == "mgcv")
-    )
+    name, uses_r = design.linear_name, backend.name == "mgcv"
+    fitter: Any = Statsmodels() if name in ("lm", "glm") else Classical(design, uses_r)
     lines = _Fits(name, fitter, _attempt(name, _lm(working_model(design)), fitter))
     rows = [("association", t.name, "lm", *_association(design, lines, t)) for t in design.terms]
     return rows, lines.warnings

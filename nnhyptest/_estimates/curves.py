@@ -10,6 +10,7 @@ from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._base.bases import hats, products
 from .._design import Term
+from .._design.responses import unabsorbed
 from .._null.noise.moments import TINY, Moments
 from .._null.null_model import most_relevant
 from .._null.precision import relative_variances
@@ -74,10 +75,8 @@ def curve(study: Study, term: Term, by: Term | None) -> Curve:
     to_curves -= np.outer(np.tile(constant, len(within)), means @ to_curves)
 
     to_errors = to_curves @ fit.inverse
-    influence, variances = (
-        moments.carriers.back(to_errors @ fit.matrix.T),
-        _variances(partial.study, fit, moments, term, within),
-    )
+    influence = moments.carriers.back(to_errors @ fit.matrix.T)
+    variances = _variances(study, fit, moments, term, within)
     pooled = moments.pooled(influence * np.sqrt(variances), fit.weights)
     df = [
         [moments.degrees_of_freedom(point @ part * np.sqrt(variances), fit.weights) for point in at]
@@ -101,8 +100,8 @@ def rough_fit(partial: Partial, term: Term, within: Array) -> tuple[AdditiveFit,
     fit = basis.fit(partial.response)
     moments = partial.moments(fit)
     variances = _variances(partial.study, fit, moments, term, within)
-    penalty, dispersions = fit.penalty * (basis.penalty > 0), np.full(len(fit.penalty), 1.0)
-    dispersions *= moments.dispersion
+    penalty = fit.penalty * (basis.penalty > 0)
+    dispersions = np.full(len(penalty), moments.dispersion, float)
     for block in np.unique(basis.block[basis.penalty > 0]):
         own = (basis.block == block) & (basis.penalty > 0)
         smoothing, dispersions[own] = _smoothing(basis, fit, own, moments, variances)
@@ -118,22 +117,17 @@ def _smoothing(
     columns, rest = fit.matrix[:, own] / np.sqrt(basis.penalty[own]), fit.matrix[:, ~own]
 
     def weighted(functions: Array) -> Array:
-        return fit.weights * (functions - fit.absorber(functions) if fit.absorber else functions)
+        return fit.weights * unabsorbed(functions, fit.absorber)
 
     gram = weighted(rest.T) @ rest + np.diag(fit.penalty[~own])
     left = columns - rest @ linalg.lstsq(gram, weighted(rest.T) @ columns)[0]
     sizes, axes = np.linalg.eigh(weighted(left.T) @ columns)
     sizes, directions = np.maximum(sizes, 1e-12 * sizes[-1]) + TINY**0.25, (left @ axes).T
-    scores = directions @ (
-        fit.weights * fit.residuals + weighted((fit.matrix @ fit.coefficients)[None])[0]
-    )
-    smoothest = directions[-SMOOTHEST:]
-    noise = np.diag(
-        moments.pooled(moments.carriers.back(smoothest) * np.sqrt(variances), fit.weights)
-    )
-    dispersion = max(
-        float(np.mean(noise / ((smoothest * weighted(smoothest)).sum(axis=1) + TINY))), TINY**0.25
-    )
+    (fitted,) = weighted((fit.matrix @ fit.coefficients)[None])
+    scores, smoothest = directions @ (fit.weights * fit.residuals + fitted), directions[-SMOOTHEST:]
+    noise = moments.pooled(moments.carriers.back(smoothest) * np.sqrt(variances), fit.weights)
+    information = (smoothest * weighted(smoothest)).sum(axis=1) + TINY
+    dispersion = max(float(np.mean(np.diag(noise) / information)), TINY**0.25)
     candidates = SMOOTHING[:, None] * sizes[-1]
     criterion = np.log1p(sizes / candidates) - scores**2 / (sizes + candidates) / dispersion
     criterion = criterion.sum(axis=1)

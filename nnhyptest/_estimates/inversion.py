@@ -96,15 +96,14 @@ def _distances(contrast: Contrast, side: int, se: float) -> Array:
     response, rows = contrast.moments.response, contrast.rows
     eta, distances, scores, step = contrast.eta, [0.0], [0.0], STEP * se
     reach, is_linear = contrast.reach, response.family.is_least_squares
+    n_recentrings = 0 if response.is_profiled and rows.all() else 2
     while scores[-1] < SCORES[-1] and len(scores) < MOST_STEPS:
         if not is_linear:
             step = min(step, LONGEST_STEP / reach)
             if (distances[-1] - max(0, -side * contrast.estimate)) * reach > FARTHEST:
                 break
         eta = eta + side * step * contrast.direction
-        for _ in range(
-            0 if response.is_profiled and rows.all() else 2
-        ):  # the rows keep their total
+        for _ in range(n_recentrings):  # the compared rows keep their total
             weights = response.weights(eta)
             eta = eta + rows * np.clip(response.scores(eta) @ rows / (weights @ rows), -1, 1)
         distances.append(distances[-1] + step)
@@ -132,9 +131,8 @@ def _score(contrast: Contrast, eta: Array, side: int) -> float:
     if moments.are_known or contrast.is_sparse:
         h = moments.carriers.at(moments.response, eta).back(h[None])[0]
         variance = max(moments.pooled(h[None], weights).item(), TINY**0.5)
-        z = _with_long_tail(
-            score / np.sqrt(variance), -side * moments.third(h, eta) / variance**1.5
-        )
+        skewness = -side * moments.third(h, eta) / variance**1.5
+        z = _with_long_tail(score / np.sqrt(variance), skewness)
         found.append(z if moments.are_known else _as_normal(z, moments.units.count - 1))
     return min(found)
 

@@ -63,10 +63,8 @@ def derivative_panel(
         curve = analysis.curves([term.position], by)[term.position]
         table = curve_table(curve, term, groups, None, True, LEVEL, True)
     else:
-        table, values = (
-            analysis.effect_table([term.position], by, LEVEL, False),
-            np.unique(term.values),
-        )
+        table = analysis.effect_table([term.position], by, LEVEL, False)
+        values = np.unique(term.values)
         table[["estimate", "lower", "upper"]] *= values[1] - values[0]
         table = table.assign(value=np.repeat(values[1:], len(groups.labels))).dropna()
     if residuals or (residuals is None and _has_own_network(analysis)):

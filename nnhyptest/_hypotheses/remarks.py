@@ -25,11 +25,8 @@ def _about_outlying(study: Study, found: dict[Question, Remarks]) -> list[str]:
     is_log = design.dataset.formula.response.logarithm
     is_trials = design.family == TRIALS
     name = "the share of events" if is_trials else repr(design.response.name)
-    if_real = (
-        ""
-        if is_log or is_trials
-        else "; if it is real, consider testing the logarithm of the response"
-    )
+    if_real = "; if it is real, consider testing the logarithm of the response"
+    if_real *= not (is_log or is_trials)
     return [
         f"The tests of {listed(labels)} hang on the row{'s' * are_many} "
         f"{listed(design.dataset.index[rows])}, where {name} is {values}: the "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._base.arrays import Array
-from .._design.responses import Absorber
+from .._design.responses import Absorber, unabsorbed
 from .null_model import NullFit
 
 SAY_LEFT = 0.01  # to rows that are left out, since a column may be theirs alone
@@ -55,7 +55,7 @@ class Projection:
         out = np.hstack([matrix[np.ix_(are_out, self.columns)], self.selected[are_out]])
         if self.absorber:
             whole = np.hstack([matrix[:, self.columns], self.selected])
-            out = out - self.absorber(whole.T).T[are_out]
+            out = unabsorbed(whole.T, self.absorber).T[are_out]
         leverage = self.inverse @ (out.T * self.weights[are_out]) @ out
         rest = np.eye(len(leverage)) - (1 - SAY_LEFT) * leverage
         sums = self._sums(matrix, residuals[None] * np.where(are_out, SAY_LEFT, 1))[0]
@@ -63,7 +63,7 @@ class Projection:
         return self._weighted(self._combined(matrix, change[None]))[0]
 
     def _weighted(self, functions: Array) -> Array:
-        return self.weights * (functions - self.absorber(functions) if self.absorber else functions)
+        return self.weights * unabsorbed(functions, self.absorber)
 
     def _smoothed(self, matrix: Array, weighted: Array) -> Array:
         return self._combined(matrix, self._sums(matrix, weighted) @ self.inverse)

@@ -3,6 +3,14 @@
 from .censored import Censored
 from .levels import Categories, Ordered
 from .reading import read_response
-from .response import Absorber, Response
+from .response import Absorber, Response, unabsorbed
 
-__all__ = ["Absorber", "Categories", "Censored", "Ordered", "Response", "read_response"]
+__all__ = [
+    "Absorber",
+    "Categories",
+    "Censored",
+    "Ordered",
+    "Response",
+    "read_response",
+    "unabsorbed",
+]

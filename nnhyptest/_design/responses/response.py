@@ -20,6 +20,11 @@ class Absorber(Protocol):
     def __call__(self, changes: Array) -> Array: ...
 
 
+def unabsorbed(changes: Array, absorber: Absorber | None) -> Array:
+    """``(I - K)`` of them."""
+    return changes - absorber(changes) if absorber else changes
+
+
 @dataclass(frozen=True)
 class Response:
     """Values to be modelled: those of the formula's left side, or any others."""
@@ -81,8 +86,7 @@ class Response:
         return None
 
     def information(self, direction: Array, eta: Array) -> float:
-        absorbed = self.absorber(eta)
-        left = direction - absorbed(direction[None])[0] if absorbed else direction
+        (left,) = unabsorbed(direction[None], self.absorber(eta))
         return float(direction * left @ self.weights(eta))
 
     def unit_deviances(self, eta: Array) -> Array:
