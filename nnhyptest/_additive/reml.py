@@ -59,6 +59,10 @@ class AdditiveFit:
             shift[rows] = np.einsum("gij,gj->gi", directions, along * _inflation(roots**2))
         return self.eta - shift / root
 
+    def inflations(self) -> Array:
+        """One over what its own leverage leaves of each row."""
+        return 1 + _inflation(((self.left @ _root(self.inverse)) ** 2).sum(axis=1) * self.weights)
+
     def reweighted(self, factors: Array) -> "AdditiveFit":
         """With the smoother of these multiples of the weights, but the same fit and penalties."""
         weights = self.weights * factors

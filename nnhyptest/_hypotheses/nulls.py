@@ -121,6 +121,11 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     inputs = study.clipped[:, others]
 
     precision = _precisions(study, terms, fit, inputs, held_out * ~fit.is_outlying)
+    is_weighted = precision is not None
+    if study.design.is_survey and response.prior is not None and not response.is_profiled:
+        # A heavy row's leverage takes part of its weight, and leaves the score biased as an
+        # unweighted one is. This gives it back.
+        precision = fit.gam.inflations().clip(max=2) * (1 if precision is None else precision)
     if precision is not None:
         observed, held_out = observed * precision, held_out * precision
     projection = Projection.of(fit, study.basis.columns(null.effects), precision)
@@ -150,7 +155,7 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     law = choose_law(study.steps.laws, residuals)
 
     outlying = tuple(np.flatnonzero(fit.is_outlying).tolist())
-    found = Remarks(outlying, bool(rough), precision is not None, n_carrying)
+    found = Remarks(outlying, bool(rough), is_weighted, n_carrying)
     study.shared[_remarks_key(study, question)] = found
     return FittedNull(
         enter, fitted, observed, law, projection, others, _unexplained(x), is_additive, found

@@ -17,7 +17,6 @@ from .saddlepoint import SMALLEST, two_sided
 
 # Cauchy's quantile of a p-value near 1 would cancel any evidence in the others.
 LARGEST = 0.99
-LEAST_OF_A_PAIR = -3.0  # the quantile of 0.9
 IN_THE_NULL = 1e-10  # a direction of which the projection leaves less than this has no score
 
 
@@ -27,10 +26,10 @@ def outcome(question: Question, study: Study) -> Computed:
 
 
 def joined(outcomes: list[Computed]) -> Computed:
-    """Of a multinomial response's pairs of levels. A pair against an effect counts for none."""
+    """Of a multinomial response's pairs of levels."""
     if len(outcomes) == 1:
         return outcomes[0]
-    statistic = float(np.mean([max(each.statistic, LEAST_OF_A_PAIR) for each in outcomes]))
+    statistic = float(np.mean([each.statistic for each in outcomes]))
     return Computed(statistic, float(np.arctan2(1, statistic) / np.pi))
 
 

@@ -33,8 +33,9 @@ def by_row(residuals: Residuals) -> ByRow:
     trends = residuals.fitted[:, None]
     deviations, chances = lopsided(sized, residuals.weights, trends, ~residuals.is_carrying)
     if _is_sampled_by_response(residuals.response.prior, sized):
-        # The skew is then the sampling's, and may change with the term. No row gives up variance.
-        deviations = np.maximum(deviations, abs(sized))
+        # The skew is then the sampling's, and may change with the term: the heavy rows that were
+        # not drawn leave a score lopsided. So no row has less than its held-out variance.
+        deviations = np.maximum(deviations, abs(residuals.held_out) * ~residuals.is_outlying)
     return ByRow(deviations, chances)
 
 
