@@ -25,9 +25,9 @@ def joint_lines(design: Design, matrix: Array, links: Array, weights: Array) -> 
 
     def loss(flat: Array) -> tuple[float, Array]:
         value, gradient = deviance(design, links + matrix @ flat.reshape(shape), weights)
-        return value + ridge * flat @ flat, (matrix.T @ gradient).ravel() + 2 * ridge * flat
+        return value + float(ridge * flat @ flat), (matrix.T @ gradient).ravel() + 2 * ridge * flat
 
-    found = optimize.minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B")
+    found = optimize.minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B")
     return found.x.reshape(shape)
 
 
