@@ -162,9 +162,9 @@ class Estimates:
         --------
         >>> import nnhyptest as nh
         >>> fit = nh.fit("Ozone ~ Wind + Temp", nh.airquality(), rng=1)
-        >>> slopes = fit.curve("Wind", at=[7, 15], derivative=True, simultaneous=False)
-        >>> (slopes.upper < 0).tolist()
-        [True, False]
+        >>> curve = fit.curve("Wind", at=[6, 10, 14])
+        >>> (curve.estimate > 0).tolist()
+        [True, False, False]
         """
         check_probability("level", level)
         (own,), within = terms_by(self._analysis.design, [term], by)
