@@ -95,5 +95,5 @@ def _is_studentised(study: Study, null: FittedNull) -> bool:
     part of a rough surface.
     """
     keeps_margin = null.remarks.is_in_doubt or (null.remarks.is_weighted and not null.is_additive)
-    keeps_margin |= study.units.strata is not None  # their law has a random scale of its own
+    keeps_margin |= study.design.is_survey  # whose law is widened, or has a random scale
     return study.response.family.has_dispersion and not keeps_margin
