@@ -45,8 +45,7 @@ class AdditiveFit:
 
         The penalties and working weights stay as they are, so no refit is needed.
         """
-        root = np.sqrt(self.weights)
-        factor = (self.left @ _root(self.inverse)) * root[:, None]
+        root, factor = np.sqrt(self.weights), self._hat_factor()
         if groups is None:
             return self.eta - _inflation(np.einsum("ij,ij->i", factor, factor)) * self.residuals
         shift = np.empty(len(groups))
@@ -61,7 +60,12 @@ class AdditiveFit:
 
     def inflations(self) -> Array:
         """One over what its own leverage leaves of each row."""
-        return 1 + _inflation(((self.left @ _root(self.inverse)) ** 2).sum(axis=1) * self.weights)
+        factor = self._hat_factor()
+        return 1 + _inflation(np.einsum("ij,ij->i", factor, factor))
+
+    def _hat_factor(self) -> Array:
+        """Times its own transpose, this is the hat matrix."""
+        return (self.left @ _root(self.inverse)) * np.sqrt(self.weights)[:, None]
 
     def reweighted(self, factors: Array) -> "AdditiveFit":
         """With the smoother of these multiples of the weights, but the same fit and penalties."""

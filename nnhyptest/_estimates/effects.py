@@ -43,7 +43,7 @@ def effects(study: Study, term: Term, by: Term | None) -> list[Effect]:
     columns = products(within, lines)
     if by and by.can_curve:
         columns = np.vstack([columns, within[1:]])  # a number's curve has no step between thirds
-    expected = groups.apart(expected_values(study, (term,)))[: None if by else 0]
+    expected = groups.apart(expected_values(study, (term,))) if by else np.empty((0, design.n_rows))
     key = study.key.child("effect", term.position, by.position + 1 if by else 0)
     partial = fit_partial(study, (term,), own_basis(columns.T), expected, key)
     fit = partial.basis.fit(partial.response)

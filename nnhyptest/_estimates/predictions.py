@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from .._design.design import Rows
-from .._design.responses import Categories, Censored, Ordered
+from .._design.responses import Categories, Ordered
 from .analysis import Analysis
 
 
@@ -25,6 +25,6 @@ def predictions(analysis: Analysis, rows: Rows, scale: str) -> pd.Series | pd.Da
         if isinstance(response, Ordered):
             return pd.DataFrame(values, columns=response.levels)
         return pd.Series(values, name=response.name)
-    if isinstance(response, Censored | Ordered):  # whose intercept means nothing
+    if response.is_profiled:  # its intercept means nothing
         eta = eta - np.average(fitted, weights=response.prior)
     return pd.Series(eta, name=response.name)

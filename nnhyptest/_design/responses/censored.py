@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 from ..._base.arrays import Array
 from ..families import Training
-from .response import LEAST_WEIGHT, Response
+from .response import LEAST_WEIGHT, Profiled
 from .risk_sets import RiskSets
 
 BOUND = 12.0  # of a log hazard from the median; sums over risk sets then keep their digits
@@ -36,19 +36,10 @@ class Hazards:
 
 
 @dataclass(frozen=True)
-class Censored(Response):
+class Censored(Profiled):
     """`y` is 1 for an event."""
 
     risk: RiskSets = field(kw_only=True)
-    is_profiled = True
-
-    @property
-    def flat(self) -> Array:
-        return np.zeros(len(self.y))
-
-    @property
-    def start(self) -> Array:
-        return self.offset
 
     def absorber(self, eta: Array) -> Hazards:
         risk = self.risk

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from ..._base.arrays import Array
 from ..families import BINOMIAL, Training
-from .response import LEAST_WEIGHT, Response
+from .response import LEAST_WEIGHT, Profiled, Response
 
 MOST_STEPS, CLOSE = 30, 1e-6
 BOUND = 25.0  # of the log-odds from their median
@@ -28,19 +28,10 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
-class Ordered(Response):
+class Ordered(Profiled):
     """Proportional odds: the log-odds of being at most a level are its threshold less `eta`."""
 
     levels: tuple[str, ...] = field(kw_only=True)
-    is_profiled = True
-
-    @property
-    def flat(self) -> Array:
-        return np.zeros(len(self.y))
-
-    @property
-    def start(self) -> Array:
-        return self.offset
 
     def _around(self, thresholds: Array, eta: Array) -> tuple[Array, Array]:
         """The chances of being below each row's level, and of being at most there."""

@@ -36,7 +36,6 @@ class Response:
     event: str = ""  # in words, if the values are 1 for an event and else 0
     prior: Array | None = None  # weights, or trials; a row with 0 has no say
 
-    # Whether it has parameters of its own, which are fitted anew for each `eta`.
     is_profiled = False
 
     @classmethod
@@ -125,8 +124,6 @@ class Response:
 
     def training_from_flat(self, y: Array) -> tuple[Training, Array]:
         """For networks that each learn a row of `y`; and the intercepts to add to them."""
-        if self.is_profiled:
-            return self.training(np.tile(self.offset, (len(y), 1))), np.zeros((len(y), 1))
         training, intercepts = self.family.training_from_flat(y, self.offset)
         return self._weighted(training), intercepts
 
@@ -138,3 +135,21 @@ class Response:
     def predicted(self, eta: Array, fitted: Array) -> Array:
         """On the response's scale, at new rows. `fitted` is `eta` at the fitted ones."""
         return self.family.mean(eta)
+
+
+@dataclass(frozen=True)
+class Profiled(Response):
+    """It has parameters of its own, which are fitted anew for each `eta` and take the intercept."""
+
+    is_profiled = True
+
+    @property
+    def flat(self) -> Array:
+        return np.zeros(len(self.y))
+
+    @property
+    def start(self) -> Array:
+        return self.offset
+
+    def training_from_flat(self, y: Array) -> tuple[Training, Array]:
+        return self.training(np.tile(self.offset, (len(y), 1))), np.zeros((len(y), 1))

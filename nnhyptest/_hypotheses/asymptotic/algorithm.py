@@ -29,8 +29,7 @@ def joined(outcomes: list[Computed]) -> Computed:
     """Of a multinomial response's pairs of levels."""
     if len(outcomes) == 1:
         return outcomes[0]
-    statistic = float(np.mean([each.statistic for each in outcomes]))
-    return Computed(statistic, float(np.arctan2(1, statistic) / np.pi))
+    return _referred(float(np.mean([each.statistic for each in outcomes])))
 
 
 def scored(study: Study, question: Question, null: FittedNull) -> Computed:
@@ -53,7 +52,11 @@ def scored(study: Study, question: Question, null: FittedNull) -> Computed:
     means, weights = zip(
         *((np.mean(q), shares[kind]) for kind, q in quantiles.items()), strict=True
     )
-    statistic = float(np.average(means, weights=weights))  # A4. Combine.
+    return _referred(float(np.average(means, weights=weights)))  # A4. Combine.
+
+
+def _referred(statistic: float) -> Computed:
+    """To Cauchy's law."""
     return Computed(statistic, float(np.arctan2(1, statistic) / np.pi))
 
 
