@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from ..._base import limits
 from ..._base.arrays import Array
@@ -15,6 +14,7 @@ from ..evaluation import coded, evaluated
 from ..families import BINOMIAL, COX, GAUSSIAN, MULTINOMIAL, ORDINAL, TRIALS, Family, Observed
 from ..formula import Expression, Value
 from ..terms import is_constant
+from ..text_cells import is_number
 from .censored import Censored
 from .levels import Categories, Ordered
 from .response import Response
@@ -78,9 +78,10 @@ def _plain(dataset: Dataset, family: Family, offset: Array) -> tuple[Response, l
 
 def _is_share(dataset: Dataset) -> bool:
     """With `weights`, which are then its trials."""
-    value = _value(dataset, dataset.formula.response)
-    is_between = (value.values > 0) & (value.values < 1)
-    return dataset.sampling.weights is not None and bool(is_between.any())
+    if dataset.sampling.weights is None:
+        return False
+    values = _value(dataset, dataset.formula.response).values
+    return bool(((values > 0) & (values < 1)).any())
 
 
 def _trials(dataset: Dataset, family: Family, offset: Array) -> tuple[Response, list[str]]:
@@ -133,7 +134,7 @@ def _levels(dataset: Dataset, family: Family, offset: Array) -> tuple[Response, 
             )
         note = f"Each outcome of {name!r} is set against {levels[0]!r}."
         return Categories(codes, family, offset, name, "", prior, levels=levels), [note]
-    is_text = observed.is_factor and not all(_is_number(level) for level in levels)
+    is_text = observed.is_factor and not all(map(is_number, levels))
     has_order = _value(dataset, expression).kind == "ordered" or expression.states_levels
     if is_text and not has_order and len(levels) > 2:
         raise DataError(
@@ -143,10 +144,6 @@ def _levels(dataset: Dataset, family: Family, offset: Array) -> tuple[Response, 
         )
     note = f"The order of {name!r} is {' < '.join(levels)}."
     return Ordered(codes, family, offset, name, "", prior, levels=levels), [note]
-
-
-def _is_number(text: str) -> bool:
-    return bool(pd.notna(pd.to_numeric(text, errors="coerce")))
 
 
 def _censored(dataset: Dataset, family: Family, offset: Array) -> tuple[Response, list[str]]:

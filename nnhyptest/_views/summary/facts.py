@@ -7,6 +7,7 @@ from ..._engines.specification import TorchNetwork
 from ..._estimates.analysis import Analysis
 from ..._hypotheses import METHODS
 from ..._hypotheses.findings import Findings
+from ..._null.noise.carrying import effective_count
 
 
 def call_of(design: Design) -> str:
@@ -25,10 +26,9 @@ def about_sampling(design: Design) -> list[str]:
     if design.weights_are_trials:
         lines.append(f"Weights: {names['weights']}, read as each proportion's trials")
     elif sampling.weights is not None:
-        shares = sampling.weights / sampling.weights.sum()
         lines.append(
             f"Weights: {names['weights']}, read as sampling or precision weights, and not as "
-            f"counts of rows; as uneven as {1 / (shares @ shares):,.0f} equal ones"
+            f"counts of rows; as uneven as {effective_count(sampling.weights):,.0f} equal ones"
         )
     if "frequency" in names:
         lines.append(f"Frequencies: each row was repeated {names['frequency']} times")
