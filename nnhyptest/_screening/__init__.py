@@ -1,0 +1,1 @@
+"""Screens: many candidates, each tested given the same covariates."""
