@@ -3,6 +3,7 @@
 from ._api.datasets import airquality
 from ._api.fit import Fit, fit, load
 from ._api.result import Result
+from ._api.screen import Screen, screen
 from ._api.simulation import simulate
 from ._base.errors import NNHypTestError, NNHypTestWarning
 from ._engines.specification import MLP, NAM, TorchNetwork
@@ -16,11 +17,13 @@ __all__ = [
     "NNHypTestError",
     "NNHypTestWarning",
     "Result",
+    "Screen",
     "Summary",
     "TorchNetwork",
     "__version__",
     "airquality",
     "fit",
     "load",
+    "screen",
     "simulate",
 ]

@@ -136,9 +136,16 @@ def _inverted(matrix: Array) -> tuple[Array, float]:
 
 
 def fit_additive(
-    matrix: Array, penalty: Array, block: Array, response: Response, fixed: Array | float = 0.0
+    matrix: Array,
+    penalty: Array,
+    block: Array,
+    response: Response,
+    fixed: Array | float = 0.0,
+    *,
+    start: Array | None = None,
 ) -> AdditiveFit:
     """Column 0 of `matrix` is the intercept. The `fixed` penalty has no smoothing parameter.
+    `start` are coefficients near the fit's.
 
     Other families than the Gaussian alternate scoring with REML on the working model, as mgcv's
     ``bam`` does. The Poisson scale is estimated, so that overdispersion is not taken for wiggles.
@@ -150,6 +157,8 @@ def fit_additive(
     df = max(1, response.size - int((penalty == 0).sum())) if family.has_dispersion else None
     eta, log_smoothing = response.start, None
     coefficients = np.zeros(len(penalty)) if response.is_profiled else None
+    if start is not None and not family.is_least_squares:
+        coefficients, eta = start, matrix @ start + offset
     for _ in range(MOST_STEPS):
         weights, absorber = response.weights(eta), response.absorber(eta)
         working, more = eta - offset + response.scores(eta) / weights, 0.0
@@ -214,6 +223,9 @@ class _Problem:
 
     def solve(self, log_smoothing: Array) -> tuple[Array, Array]:
         """Newton's method, made to descend by taking the Hessian's absolute eigenvalues."""
+        if not len(log_smoothing):
+            stop_if_cancelled()
+            return log_smoothing, _inverted(self.gram)[0]
         value, gradient, hessian, inverse = self._criterion(log_smoothing)
         centre = np.log(self.gram[0, 0])
         for _ in range(MOST_STEPS):

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from .._additive import choose_backend
-from .._base.errors import ArgumentError, check_choice, check_count, warn
+from .._base.errors import ArgumentError, warn
 from .._base.seeds import as_seed
 from .._base.text import counted
 from .._design import make_design, read_dataset
-from .._design.families import ALIASES, FAMILIES
 from .._engines import Engines
 from .._engines.specification import MLP, NAM, TorchNetwork, as_specification
 from .._estimates.analysis import Analysis
@@ -22,15 +21,15 @@ from .._hypotheses import METHODS, Question, questions
 from .._hypotheses.findings import Findings, Settings, about_divergence, about_resamples
 from .._running import checkpoint as checkpoints
 from .._running import run_tests
-from .._running.remote import check_executor
 from .._running.revisions import reconciled
-from .._storage.archive import as_path
+from .._storage import screens
+from .._storage.archive import as_path, is_of_kind
 from .._storage.results import load_result
 from .._version import __version__
+from .arguments import checked_jobs, family_named, refuse
 from .estimates import Estimates, as_table
 from .result import Result, result_of
-
-MOST_JOBS = 4096
+from .screen import Screen
 
 
 def fit(
@@ -100,18 +99,16 @@ def fit(
     >>> fit.nobs
     111
     """
-    _refuse(refused)
-    family = ALIASES.get(family.lower(), family.lower()) if isinstance(family, str) else family
-    check_choice("family", family, FAMILIES)
+    refuse("fit", refused)
+    kind = family_named(family)
     seed, specification = as_seed(rng), as_specification(network)
     engines = Engines(engine, str(device))
     engines.check()
     if isinstance(specification, TorchNetwork) and engine == "fused":
         raise ArgumentError("engine='fused' cannot train a torch module. Use engine='auto'.")
     roles = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
-    has_levels = FAMILIES[family].has_levels
-    dataset = read_dataset(formula, as_table(data), cluster, has_levels=has_levels, **roles)
-    design = make_design(dataset, FAMILIES[family])
+    dataset = read_dataset(formula, as_table(data), cluster, has_levels=kind.has_levels, **roles)
+    design = make_design(dataset, kind)
     backend = choose_backend(gam)
     analysis = analysis_of(design, specification, backend.name, backend.description, engines, seed)
     for message in design.warnings:
@@ -121,25 +118,8 @@ def fit(
     return Fit(analysis, is_seeded=rng is not None)
 
 
-def _refuse(arguments: dict[str, Any]) -> None:
-    """Arguments that users bring from other packages."""
-    for name in arguments:
-        if "weight" in name:
-            raise ArgumentError(
-                f"There is no {name}=. Pass weights= a column of sampling or precision weights, or "
-                "frequency= one that counts identical rows."
-            )
-        remedy = {
-            "offset": " Write offset(...) in the formula.",
-            "subset": " Take the rows from the table first.",
-            **dict.fromkeys(("seed", "random_state"), " The seed is rng=."),
-            **dict.fromkeys(("groups", "random", "id"), " For dependent rows, pass cluster=."),
-        }.get(name, "")
-        raise TypeError(f"fit() got an unexpected keyword argument {name!r}.{remedy}")
-
-
-def load(path: str | os.PathLike[str]) -> "Result[Fit]":
-    """Open a file that :meth:`Result.save` wrote. This needs no R, and runs no code from the file.
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a saved result or screen. This needs no R, and runs no code from the file.
 
     Parameters
     ----------
@@ -148,10 +128,12 @@ def load(path: str | os.PathLike[str]) -> "Result[Fit]":
 
     Returns
     -------
-    Result
-        With the table, summary, plots and predictions of the one that was saved.
+    Result or Screen
+        With the table, summary, plots and any predictions of the one that was saved.
     """
-    analysis, findings = load_result(as_path(path))
+    if is_of_kind(file := as_path(path), screens.KIND):
+        return Screen(screens.load_screen(file))
+    analysis, findings = load_result(file)
     return result_of(Fit(analysis, is_seeded=True), findings)
 
 
@@ -239,16 +221,14 @@ class Fit(Estimates):
         asked = questions(self._analysis.design, hypotheses, terms, METHODS[method].hypotheses)
         METHODS[method].check(self._analysis)
         self._check_network(asked)
-        n_jobs = None if n_jobs in (None, -1) else check_count("n_jobs", n_jobs, MOST_JOBS)
-        if executor is not None:
-            check_executor(executor)
+        n_jobs = checked_jobs(n_jobs, executor)
         with ExitStack() as stack:
             kept = None
             if checkpoint is not None:
                 kept = stack.enter_context(checkpoints.opened(as_path(checkpoint)))
                 if not self._is_seeded and kept.seed not in (None, self._analysis.seed):
                     tested = Fit(replace(self._analysis, seed=kept.seed), is_seeded=False)
-                kept.claim(tested._analysis, asked, settings)
+                kept.claim(tested._analysis, checkpoints.work_of_tests(asked, settings))
             analysis = tested._analysis
             before = about_resamples(settings, asked)
             if kept:

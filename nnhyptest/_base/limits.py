@@ -6,6 +6,7 @@ ROWS = 1_000_000
 INPUTS = 1_000
 CELLS = 20_000_000  # rows times network inputs
 LEVELS = 200
+SCREENED_LEVELS = 30  # of one candidate
 ORDERED_LEVELS, UNORDERED_LEVELS = 100, 12  # of a response
 FORMULA_LENGTH = 50_000
 FORMULA_NESTING = 20

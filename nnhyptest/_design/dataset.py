@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arrays import Array
-from .._base.errors import ArgumentError, DataError
+from .._base.errors import ArgumentError, DataError, FormulaError
 from .._base.text import counted, listed
 from . import converted, value_labels
 from .annotations import annotation_of
@@ -72,6 +72,7 @@ def read_dataset(
     cluster: object = None,
     *,
     has_levels: bool = False,
+    needs_predictors: bool = True,
     **given: object,
 ) -> Dataset:
     """`given` are the columns of the `ROLES`. A response that `has_levels` keeps its labels."""
@@ -79,6 +80,8 @@ def read_dataset(
     notes, warnings = list(whole.notes), list(whole.warnings)
     roles = _roles({"cluster": cluster, **given}, names, notes)
     formula = parse_formula(text, names, notes, roles.values())
+    if needs_predictors and not formula.predictors:
+        raise FormulaError("The formula has no predictor. Name one right of the '~'.")
     expressions = (*formula.left_expressions, *formula.right_expressions)
     variables = list(dict.fromkeys(name for each in expressions for name in each.variables))
 
@@ -123,6 +126,13 @@ def read_dataset(
     said = tuple(notes), tuple(warnings)
     index = frame.index[rows]
     return Dataset(formula, names, columns, index, n_dropped, cluster, clusters, *said, sampling)
+
+
+def with_missing_values(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """These columns, in which the codes that their file declares as missing are missing."""
+    table = frame[names]
+    coded = [name for name in names if annotation_of(frame, name).missing]
+    return table.assign(**{name: _cells(frame, name, [])[0] for name in coded})
 
 
 def _roles(given: dict[str, object], names: tuple[str, ...], notes: list[str]) -> dict[str, str]:

@@ -155,11 +155,11 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         if covariates[position].written.wrapper != "s":
             covariates[position] = replace(covariates[position], k=0)
     covariates, interactions, largest_k = fitted_to_rows(
-        covariates, list(dataset.formula.interactions), len(composites), notes
+        n_rows, covariates, list(dataset.formula.interactions), len(composites), notes
     )
 
-    inputs = np.hstack([covariate.encoded(covariate.values) for covariate in covariates])
-    centre, scale = np.array([moments(column) for column in inputs.T]).T
+    inputs = np.hstack([np.empty((n_rows, 0)), *(f.encoded(f.values) for f in covariates)])
+    centre, scale = np.reshape([moments(column) for column in inputs.T], (-1, 2)).T
     scale[[c for f in covariates if len(f.levels) > 2 for c in f.columns]] = INDICATOR_SCALE
     inputs = (inputs - centre) / scale
     _check_rank(

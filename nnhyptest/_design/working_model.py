@@ -45,13 +45,13 @@ def _capped(
 
 
 def fitted_to_rows(
+    n_rows: int,
     covariates: list[Covariate],
     interactions: list[Interaction],
     n_composites: int,
     notes: list[str],
 ) -> tuple[list[Covariate], list[Interaction], int]:
     """The model with `k` lowered as far as it must be, and the largest `k` that the rows allow."""
-    n_rows = len(covariates[0].values)
     limit = min(limits.COEFFICIENTS, limits.BASIS_CELLS // n_rows)
     budget = min(n_rows // ROWS_PER_COEFFICIENT, limit)
     wanted = _capped(covariates, interactions, limits.BASIS_SIZE)

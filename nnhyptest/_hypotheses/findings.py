@@ -9,7 +9,7 @@ from .._base import limits
 from .._base.errors import check_choice, check_count
 from .._base.text import counted
 from . import METHODS, Question
-from .multiplicity import ADJUSTMENT_ALIASES, ADJUSTMENTS, adjusted, resamples_needed
+from .multiplicity import adjusted, checked_adjustment, resamples_needed
 from .outcome import Outcome
 
 
@@ -25,8 +25,7 @@ class Settings:
         cls, method: str, n_resamples: int, stop_after: int | None, adjust: str | None
     ) -> "Settings":
         check_choice("method", method, METHODS)
-        adjust = ADJUSTMENT_ALIASES.get(name := str(adjust).lower(), name)
-        check_choice("adjust", adjust, ADJUSTMENTS)
+        adjust = checked_adjustment(adjust)
         if stop_after is not None:
             stop_after = check_count("stop_after", stop_after, limits.RESAMPLES)
         n_resamples = check_count("n_resamples", n_resamples, limits.RESAMPLES)

@@ -3,6 +3,7 @@
 import math
 
 from .._base.arrays import Array
+from .._base.errors import check_choice
 
 ADJUSTMENTS = {"holm": "Holm", "bh": "Benjamini-Hochberg", "none": "none"}
 ADJUSTMENT_ALIASES = {"fdr": "bh", "fdr_bh": "bh", "benjamini-hochberg": "bh"}
@@ -14,6 +15,12 @@ def adjusted(pvalues: Array, adjust: str) -> Array:
     if adjust == "none":
         return pvalues
     return multipletests(pvalues, method={"holm": "holm", "bh": "fdr_bh"}[adjust])[1]
+
+
+def checked_adjustment(adjust: str | None) -> str:
+    adjust = ADJUSTMENT_ALIASES.get(name := str(adjust).lower(), name)
+    check_choice("adjust", adjust, ADJUSTMENTS)
+    return adjust
 
 
 def resamples_needed(n_tests: int, adjust: str, alpha: float = 0.05) -> int:

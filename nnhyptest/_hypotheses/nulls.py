@@ -8,7 +8,7 @@ import numpy as np
 from .._base.arrays import Array
 from .._base.bases import centred
 from .._base.seeds import Key
-from .._design import Term
+from .._design import Response, Term
 from .._null import guards
 from .._null.noise import Law, Residuals, choose_law
 from .._null.noise.carrying import carrying, effective_count
@@ -113,25 +113,17 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     sides, fitted = given_others(study, question), fit.fitted - response.offset
     x = GivenOthers.joined(sides)
 
-    observed, held_out = response.scores(fit.fitted), response.scores(fit.held_out)
-    if observed.std() < EXACT_FIT * response.scores(response.flat).std():
-        observed = held_out = np.zeros(len(observed))
-    others = np.array(study.design.other_columns(terms), np.intp)
-    others = others[most_relevant(study.clipped[:, others], fitted, held_out)]
+    observed, held_out = both_scores(response, fit.fitted, fit.held_out)
+    others = relevant_others(study, terms, fitted, held_out)
     inputs = study.clipped[:, others]
 
-    precision = _precisions(study, terms, fit, inputs, held_out * ~fit.is_outlying)
-    is_weighted = precision is not None
-    if study.design.is_survey and response.prior is not None and not response.is_profiled:
-        # A heavy row's leverage takes part of its weight, and leaves the score biased as an
-        # unweighted one is. This gives it back.
-        precision = fit.gam.inflations().clip(max=2) * (1 if precision is None else precision)
+    precision, is_weighted = row_factors(study, terms, fit, inputs, held_out)
     if precision is not None:
         observed, held_out = observed * precision, held_out * precision
     projection = Projection.of(fit, study.basis.columns(null.effects), precision)
-    if (is_carrying := _carrying(study, terms, enter, projection)).any():
-        taken = projection.smoothed_without(matrix, observed * ~fit.is_outlying, is_carrying)
-        observed, held_out = observed - taken, np.where(is_carrying, observed, held_out) - taken
+    is_carrying = _carrying(study, terms, enter, projection)
+    scores = observed, held_out, fit.is_outlying
+    observed, held_out = projection.without_say(matrix, is_carrying, *scores)
 
     # Along x's fit by the others, the null model's error would pass for an effect of x. A line in x
     # takes that error up, but for the part that is not additive.
@@ -160,6 +152,31 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     return FittedNull(
         enter, fitted, observed, law, projection, others, _unexplained(x), is_additive, found
     )
+
+
+def both_scores(response: Response, fitted: Array, held_out: Array) -> tuple[Array, Array]:
+    observed = response.scores(fitted)
+    if observed.std() < EXACT_FIT * response.scores(response.flat).std():
+        return np.zeros(len(observed)), np.zeros(len(observed))
+    return observed, response.scores(held_out)
+
+
+def relevant_others(study: Study, terms: tuple[Term, ...], fitted: Array, scores: Array) -> Array:
+    others = np.array(study.design.other_columns(terms), np.intp)
+    return others[most_relevant(study.clipped[:, others], fitted, scores)]
+
+
+def row_factors(
+    study: Study, terms: tuple[Term, ...], fit: NullFit, others: Array, held_out: Array
+) -> tuple[Array | None, bool]:
+    """What the scores are multiplied by, if anything; and whether that holds precisions."""
+    precision = _precisions(study, terms, fit, others, held_out * ~fit.is_outlying)
+    is_weighted, response = precision is not None, study.response
+    if study.design.is_survey and response.prior is not None and not response.is_profiled:
+        # A heavy row's leverage takes part of its weight, and leaves the score biased as an
+        # unweighted one is. This gives it back.
+        precision = fit.gam.inflations().clip(max=2) * (1 if precision is None else precision)
+    return precision, is_weighted
 
 
 def _carrying(study: Study, terms: tuple[Term, ...], enter: Entry, projection: Projection) -> Array:

@@ -1,6 +1,7 @@
 """Warnings of what the fitted nulls of the default and the asymptotic test have shown."""
 
 from .._base.text import listed
+from .._design import Design
 from .._design.columns import label
 from .._design.families import TRIALS
 from .._null.study import Study
@@ -17,18 +18,22 @@ def about_nulls(study: Study, questions: list[Question]) -> list[str]:
 
 def _about_outlying(study: Study, found: dict[Question, Remarks]) -> list[str]:
     rows = sorted({row for each in found.values() for row in each.outlying})
+    labels = dict.fromkeys(question.label for question, each in found.items() if each.outlying)
+    return about_outlying(study.design, rows, f"The tests of {listed(labels)}")
+
+
+def about_outlying(design: Design, rows: list[int], tests: str) -> list[str]:
     if not rows:
         return []
-    design, are_many = study.design, len(rows) > 1
+    are_many = len(rows) > 1
     values = ", ".join(_number(value) for value in design.response.y[rows[:5]])
-    labels = dict.fromkeys(question.label for question, each in found.items() if each.outlying)
     is_log = design.dataset.formula.response.logarithm
     is_trials = design.family == TRIALS
     name = "the share of events" if is_trials else repr(design.response.name)
     if_real = "; if it is real, consider testing the logarithm of the response"
     if_real *= not (is_log or is_trials)
     return [
-        f"The tests of {listed(labels)} hang on the row{'s' * are_many} "
+        f"{tests} hang on the row{'s' * are_many} "
         f"{listed(design.dataset.index[rows])}, where {name} is {values}: the "
         "null model misses no other row by nearly as much. Nothing was trimmed, so the tests keep "
         "their level but may lose much of their power. Correct a slip or a code for "

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._design.responses import Absorber, unabsorbed
 from .null_model import NullFit
@@ -33,6 +34,12 @@ class Projection:
         selected = fit.selected.matrix if fit.selected else np.empty((len(gam.eta), 0))
         return cls(gam.weights, columns, selected, gam.inverse, none, none, gam.absorber)
 
+    @classmethod
+    def of_gam(cls, gam: AdditiveFit) -> "Projection":
+        """Its `matrix` is the fit's own."""
+        none, columns = np.empty(0), np.arange(gam.matrix.shape[1])
+        return cls(gam.weights, columns, gam.matrix[:, :0], gam.inverse, none, none, gam.absorber)
+
     def also_off(self, matrix: Array, functions: Array) -> "Projection":
         """Further off what the smoother leaves of these ``(functions, rows)``."""
         further = functions - self._smoothed(matrix, self._weighted(functions))
@@ -47,10 +54,20 @@ class Projection:
 
     def of_directions(self, matrix: Array, directions: Array) -> Array:
         """The transpose: these score any residuals as `directions` score the projected ones."""
-        directions = directions - self._further(self._weighted(directions))
+        if len(self.further):
+            directions = directions - self._further(self._weighted(directions))
         return directions - self._smoothed(matrix, self._weighted(directions))
 
-    def smoothed_without(self, matrix: Array, residuals: Array, are_out: Array) -> Array:
+    def without_say(
+        self, matrix: Array, are_out: Array, observed: Array, held_out: Array, is_outlying: Array
+    ) -> tuple[Array, Array]:
+        """Both kinds of residuals, had these rows no say in the GAM."""
+        if not are_out.any():
+            return observed, held_out
+        taken = self._smoothed_without(matrix, observed * ~is_outlying, are_out)
+        return observed - taken, np.where(are_out, observed, held_out) - taken
+
+    def _smoothed_without(self, matrix: Array, residuals: Array, are_out: Array) -> Array:
         """What the GAM takes from all the `residuals`, if it is fitted without these rows."""
         out = np.hstack([matrix[np.ix_(are_out, self.columns)], self.selected[are_out]])
         if self.absorber:
@@ -74,9 +91,8 @@ class Projection:
     def _combined(self, matrix: Array, of_columns: Array) -> Array:
         coefficients = np.zeros((len(of_columns), matrix.shape[1]))
         coefficients[:, self.columns], added = np.hsplit(of_columns, [len(self.columns)])
-        return coefficients @ matrix.T + added @ self.selected.T
+        combined = coefficients @ matrix.T
+        return combined + added @ self.selected.T if added.size else combined
 
     def _further(self, weighted: Array) -> Array:
-        if not len(self.further):
-            return np.zeros(1)
         return weighted @ self.further.T @ self.further_inverse @ self.further

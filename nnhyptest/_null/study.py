@@ -205,6 +205,9 @@ class Study:
         """How many null models one process may fit side by side. Each copies the basis."""
         return max(2, FITTING_BYTES // (4 * self.basis.matrix.nbytes))
 
+    def load_libraries(self) -> None:
+        self.engines.of(None)
+
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "comparisons"}
         return {**state, "shared": {}}

@@ -30,7 +30,7 @@ from .locking import locked
 
 # A release that changes what a seed gives must raise this. The statistics of another revision are
 # then used only where they are found again: see revisions.py.
-REVISION, REVISION_KEY = 4, "revision of the method"
+REVISION, REVISION_KEY = 5, "revision of the method"
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 READING = "reading of the formula"  # a key that the first release did not write
@@ -49,9 +49,9 @@ class Checkpoint:
     was_misread: bool = False  # its formula, by the release that wrote it
     _due: float = 0.0
 
-    def claim(self, setup: Setup, questions: list[Question], settings: Settings) -> None:
-        """Take the file for this run, unless it is another run's."""
-        subject = json.loads(json.dumps(_subject(setup, questions, settings)))
+    def claim(self, setup: Setup, work: dict[str, Any]) -> None:
+        """Take the file for this run, unless it is another run's. `work` says what it is to do."""
+        subject = json.loads(json.dumps(_subject(setup) | work))
         differing = [name for name in self.subject if self.subject[name] != subject.get(name)]
         if self.subject and SAMPLING not in self.subject and any(subject[SAMPLING]):
             differing.append(SAMPLING)  # the file is from before there were any
@@ -144,7 +144,15 @@ def _digest(*arrays: Array) -> str:
     return digest.hexdigest()
 
 
-def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dict[str, Any]:
+def work_of_tests(questions: list[Question], settings: Settings) -> dict[str, Any]:
+    return {
+        "method": settings.method,
+        "hypotheses or terms": [(q.kind, q.positions) for q in questions],
+        "stop_after": settings.stop_after,
+    }
+
+
+def _subject(setup: Setup) -> dict[str, Any]:
     """All that the statistics depend on, but the seed. The keys are the words of a refusal.
 
     A file is held only to the keys that it has. So a key's value must never be worked out in a new
@@ -176,8 +184,5 @@ def _subject(setup: Setup, questions: list[Question], settings: Settings) -> dic
         "module's outputs": outputs,
         "gam": setup.gam,
         "engine": [setup.engines.name, setup.engines.device.partition(":")[0]],
-        "method": settings.method,
-        "hypotheses or terms": [(q.kind, q.positions) for q in questions],
-        "stop_after": settings.stop_after,
         REVISION_KEY: REVISION,
     }

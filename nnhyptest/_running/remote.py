@@ -13,11 +13,10 @@ from typing import Any
 
 from .._base.errors import ArgumentError, BackendError
 from .._base.threads import available_cores, single_threaded
-from .._null.study import Study
-from .workers import Workers
+from .workers import Subject, Workers
 
 TASK_SECONDS = 0.5  # long beside the cost of sending a task
-_studies: dict[str, Study] = {}  # on a worker
+_studies: dict[str, Subject] = {}  # on a worker
 _receiving = threading.Lock()
 
 
@@ -50,7 +49,7 @@ def _on_worker(name: str, source: Any, function: Callable[..., Any], *arguments:
             forget(earlier)
         receive(name, source)
     study = _studies[name]
-    study.engines.of(None)  # loads torch, if that is the engine, so that its threads are limited
+    study.load_libraries()
     known = set(study.shared)
     with single_threaded():
         value = function(study, *arguments)
@@ -116,7 +115,7 @@ def _translated() -> Iterator[None]:
 
 
 @contextmanager
-def remote_workers(study: Study, executor: Any, n_jobs: int | None) -> Iterator[Workers]:
+def remote_workers(study: Subject, executor: Any, n_jobs: int | None) -> Iterator[Workers]:
     """The study reaches each worker once: by a Dask plugin, or else through a private file."""
     name, pickled = f"nnhyptest-{uuid.uuid4().hex}", pickle.dumps(study)
     source, options = None, dict[str, bool]()
@@ -167,4 +166,4 @@ def remote_workers(study: Study, executor: Any, n_jobs: int | None) -> Iterator[
             source = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "study")
             source.write_bytes(pickled)
         cleanup.callback(finish)
-        yield Workers(submit, result, slots, sys.maxsize, TASK_SECONDS)
+        yield Workers(submit, result, slots, TASK_SECONDS)

@@ -2,27 +2,20 @@
 
 import queue
 import time
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .._base.errors import warn
-from .._base.threads import single_threaded
+from .._base.progress import progress_bar
 from .._hypotheses import METHODS, Question
 from .._hypotheses.findings import Settings
 from .._hypotheses.outcome import Computed, Outcome
 from .._hypotheses.setup import Setup
 from .checkpoint import Checkpoint
-from .remote import WorkersLost, remote_workers
+from .sharing import share_out
 from .tally import Tally
 from .tasks import begin, resample
-from .workers import Workers, local_workers
-
-with warnings.catch_warnings(action="ignore"):  # of a notebook that has no widgets
-    from tqdm.auto import tqdm
-
-QUIET_SECONDS = 2.0  # a shorter run shows no progress bar
+from .workers import Workers
 
 
 def run_tests(
@@ -42,7 +35,7 @@ def run_tests(
         tally.resume(values)
 
     resamples = METHODS[settings.method].resamples
-    each, unit = (settings.n_resamples, " resamples") if resamples else (1, " tests")
+    each, unit = (settings.n_resamples, "resamples") if resamples else (1, "tests")
 
     def n_done() -> int:
         return sum(each if t.is_done else max(0, t.n_counted - 1) for t in tallies)
@@ -51,37 +44,17 @@ def run_tests(
         if checkpoint:
             checkpoint.save([tally.values for tally in tallies])
 
-    bar = tqdm(
-        total=len(tallies) * each,
-        initial=n_done(),
-        unit=unit,
-        leave=False,
-        disable=None if progress is None else not progress,
-        delay=0 if progress else QUIET_SECONDS,
-    )
+    bar = progress_bar(len(tallies) * each, unit, progress, n_done())
 
     def report() -> None:
         bar.update(n_done() - bar.n)
         if checkpoint and checkpoint.is_due:
             save()
 
-    save()
-    try:
-        with bar, single_threaded():
-            if executor is not None:
-                try:
-                    with remote_workers(study, executor, n_jobs) as workers:
-                        _work(setup, tallies, workers, report)
-                except WorkersLost as lost:
-                    cause = type(lost.__cause__).__name__
-                    warn(f"The executor lost its workers ({cause}), so the rest runs here.")
-            with local_workers(study, n_jobs) as workers:
-                _work(setup, tallies, workers, report)
-    except BaseException:
-        with suppress(Exception):  # the first failure is the one to tell of
-            save()
-        raise
-    save()
+    with bar:
+        share_out(
+            study, lambda workers: _work(setup, tallies, workers, report), save, n_jobs, executor
+        )
     return [tally.outcome() for tally in tallies]
 
 
@@ -93,7 +66,9 @@ def _work(setup: Setup, tallies: list[Tally], workers: Workers, report: Callable
     slots, counted_at = workers.slots(), time.monotonic()
     while unfinished := [tally for tally in tallies if not tally.is_done]:
         sharers = -(-slots // len(unfinished))  # workers for each test
-        while len(in_flight) < slots and (chosen := _neediest(unfinished, workers.fits_at_once)):
+        while len(in_flight) < slots and (
+            chosen := _neediest(unfinished, setup.study.fits_at_once)
+        ):
             stretch, begins = chosen.next_stretch(sharers), chosen.trial is None
             if begins:
                 plan = METHODS[chosen.settings.method].plan

@@ -5,7 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,14 @@ def _check_size(path: Path, size: int) -> None:
         raise StorageError(
             f"{path} unpacks to {size:,} bytes, and the limit is {limits.SAVED_BYTES:,}."
         )
+
+
+def is_of_kind(path: Path, kind: str) -> bool:
+    """`reading` tells what is wrong with a file that cannot say."""
+    heading = json.dumps({"format": f"nnhyptest {kind}"}, indent=1).encode()[:-2]
+    with suppress(Exception), zipfile.ZipFile(path) as archive, archive.open(DOCUMENT) as document:
+        return document.read(len(heading)) == heading
+    return False
 
 
 @contextmanager

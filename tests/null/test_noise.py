@@ -42,7 +42,7 @@ def test_draws_agree_with_the_cumulants(name):
     np.testing.assert_allclose(scores.mean(axis=0), 0, atol=0.04)
     np.testing.assert_allclose(np.cov(scores.T), cumulants.covariance(), atol=0.08)
     tilted = np.exp(0.5 * scores)
-    value, first, _ = cumulants.generating(np.full(2, 0.5))
+    value, first, _ = cumulants.generating(np.full(2, 0.5), np.arange(2))
     np.testing.assert_allclose(np.log(tilted.mean(axis=0)), value, atol=0.03)
     np.testing.assert_allclose((tilted * scores).sum(axis=0) / tilted.sum(axis=0), first, atol=0.1)
     is_skewed = stats.skew(scores[:, 0]) > 0.15

@@ -176,11 +176,9 @@ def collected(text: str, response: Expression, right: Terms) -> Formula:
             order = list(predictors)
             positions = tuple(dict.fromkeys(order.index(m.expression) for m in members))
             _add_interaction(interactions, Interaction(kind, positions, options.get("k")))
-    if not predictors:
-        raise FormulaError("The formula has no predictor. Name one right of the '~'.")
     on_both_sides = {v for e in predictors for v in e.variables} & set(response.variables)
     # A change from baseline may be adjusted for that baseline.
-    if on_both_sides == set(response.variables):
+    if predictors and on_both_sides == set(response.variables):
         raise FormulaError(
             f"The response, {listed(sorted(on_both_sides))}, is also on the right-hand side. "
             "Remove it there."

@@ -43,10 +43,10 @@ def scored(study: Study, question: Question, null: FittedNull) -> Computed:
         if not cumulants.variances.any():
             continue
         pvalues = two_sided(scores, cumulants)  # A3. Refer each score to the law.
-        quantiles[kind] += _cauchy(pvalues).tolist()
+        quantiles[kind] += cauchy(pvalues).tolist()
         is_of_levels = kind == ("products" if question.is_pair else "line")
         if is_of_levels and len(scores) > 1:  # half goes to all levels, or terms, at once
-            quantiles[kind] += _cauchy(_jointly(scores, cumulants)).tolist() * len(scores)
+            quantiles[kind] += cauchy(_jointly(scores, cumulants)).tolist() * len(scores)
     if not quantiles:
         return Computed(0.0, 1.0)
     means, weights = zip(
@@ -57,10 +57,14 @@ def scored(study: Study, question: Question, null: FittedNull) -> Computed:
 
 def _referred(statistic: float) -> Computed:
     """To Cauchy's law."""
-    return Computed(statistic, float(np.arctan2(1, statistic) / np.pi))
+    return Computed(statistic, float(cauchy_tail(statistic)))
 
 
-def _cauchy(pvalues: Array) -> Array:
+def cauchy_tail(statistic: Array | float) -> Array:
+    return np.arctan2(1, statistic) / np.pi
+
+
+def cauchy(pvalues: Array) -> Array:
     return 1 / np.tan(np.pi * np.clip(pvalues, SMALLEST, LARGEST))
 
 

@@ -49,28 +49,41 @@ def directions(study: Study, question: Question, null: FittedNull) -> Iterator[t
 
 def _curves(axis: Axis) -> Iterator[tuple[str, Array]]:
     yield "hyperbola", axis.simple_curves.T[2:]
-    offsets = axis.clipped - CENTRES
-    shapes = np.vstack([np.tanh(STEP_SLOPE * offsets), np.exp(-((offsets / BUMP_WIDTH) ** 2) / 2)])
-    left = axis.remainder(shapes)
+    left = axis.remainder(shapes(axis.clipped))
     yield "other_curves", left[left.std(axis=1) > 1e-5]
+
+
+def shapes(x: Array) -> Array:
+    """Steps and bumps: from ``(..., rows)`` to ``(..., shapes, rows)``."""
+    offsets = x[..., None, :] - CENTRES.astype(x.dtype)
+    steps, bumps = np.tanh(STEP_SLOPE * offsets), np.exp(offsets**2 * (-0.5 / BUMP_WIDTH**2))
+    return np.concatenate([steps, bumps], axis=-2)
+
+
+def partners(others: Array, fitted: Array, residuals: Array) -> dict[str, Array]:
+    """By kind, the functions of the ``(inputs, rows)`` by which a tested input is multiplied."""
+    few = most_relevant(others.T, fitted, residuals, MOST_IN_THREES)
+    first, second = np.tanh(others[few])[np.array(np.triu_indices(len(few), 1))]
+    curved = centred(np.hypot(1, others[~_are_flags(others)]))
+    return {"products": others, "two_way": curved, "three_way": centred(first * second)}
+
+
+def _are_flags(inputs: Array) -> Array:
+    low, high = inputs.min(axis=1, keepdims=True), inputs.max(axis=1, keepdims=True)
+    return ((inputs == low) | (inputs == high)).all(axis=1)
 
 
 def _products(
     study: Study, terms: tuple[Term, ...], null: FittedNull
 ) -> Iterator[tuple[str, Array]]:
     others = study.clipped[:, null.others].T.astype(float)
-    are_flags = np.array([len(np.unique(other)) <= 2 for other in others])
-    curved = centred(np.hypot(1, others[~are_flags]))
-    few = most_relevant(others.T, null.fitted, null.observed, MOST_IN_THREES)
-    first, second = np.tanh(others[few])[np.array(np.triu_indices(len(few), 1))]
-    pairs = centred(first * second)
+    flags, functions = others[_are_flags(others)], partners(others, null.fitted, null.observed)
     can_curve = [term.can_curve for term in terms for _ in range(study.n_inputs(term))]
     for own, curves in zip(null.unexplained.T, can_curve, strict=True):
-        yield "products", own * others
-        yield "two_way", own * curved
-        if curves and are_flags.any():
-            yield "two_way", centred(np.hypot(1, own)) * others[are_flags]
-        yield "three_way", own * pairs
+        for kind, each in functions.items():
+            yield kind, own * each
+        if curves and len(flags):
+            yield "two_way", centred(np.hypot(1, own)) * flags
 
 
 def _of_pair(

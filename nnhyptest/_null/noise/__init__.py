@@ -4,7 +4,7 @@ A new law is a file here, and its place in `LAWS`. A test takes the first that s
 """
 
 from . import known, signs, skewed, sparse_clusters, stratified
-from .law import Cumulants, Law, LawMaker, Residuals, choose_law
+from .law import Cumulants, Law, LawMaker, Residuals, Tails, choose_law
 from .units import N_FOLDS, Units
 
 LAWS: tuple[LawMaker, ...] = (known.law, stratified.law, skewed.law, sparse_clusters.law, signs.law)
@@ -16,6 +16,7 @@ __all__ = [
     "Law",
     "LawMaker",
     "Residuals",
+    "Tails",
     "Units",
     "choose_law",
 ]

@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from scipy import special
 
 from ..._base.arrays import Array
+from .carried import Absorbed
 from .carrying import effective_count
+from .law import Carried, Law
 from .units import Units
 
 LEAST_CHANCE = 1e-12
@@ -82,8 +83,23 @@ class Coins:
         return sum(rest, first)
 
     def cumulants(self, directions: Array) -> "CoinSums":
-        loadings = np.hstack([part.loadings(directions) for part in self.parts])
+        each = [part.loadings(directions) for part in self.parts]
+        loadings = np.hstack(each) if each[1:] else each[0]
         return CoinSums(loadings, np.concatenate([part.chances for part in self.parts]))
+
+
+def row_variances(law: Law) -> Array | None:
+    """If its rows are independent, but for what a baseline hazard or thresholds take of them."""
+    if isinstance(law, Carried) and all(isinstance(c, Absorbed) for c in law.carriers.each):
+        law = law.law
+    if not isinstance(law, Coins):
+        return None
+    each = [
+        part.deviations if isinstance(part, ByRow) else part.pattern
+        for part in law.parts
+        if isinstance(part, ByRow) or (isinstance(part, ByUnit) and not part.units.are_clusters)
+    ]
+    return np.square(each).sum(axis=0) if len(each) == len(law.parts) else None
 
 
 @dataclass(frozen=True)
@@ -107,29 +123,35 @@ class CoinSums:
         return self.loadings @ self.loadings.T
 
     def skewness(self) -> Array:
-        third = self.loadings**3 @ np.add(*_values(self.chances))
+        third = (self.loadings**2 * self.loadings) @ np.add(*_values(self.chances))
         return third / np.maximum(self.variances**1.5, np.finfo(float).tiny)
 
     def of(self, combinations: Array) -> "CoinSums":
         return replace(self, loadings=combinations @ self.loadings)
 
-    def scaled(self, which: Array, factors: Array) -> "CoinSums":
-        return replace(self, loadings=self.loadings[which] * factors[:, None])
+    def scaled(self, which: Array, factors: Array) -> "Multiples":
+        chances = np.clip(self.chances, LEAST_CHANCE, 1 - LEAST_CHANCE)
+        gaps, loadings = (chances * (1 - chances)) ** -0.5, np.require(self.loadings, float, "CW")
+        return Multiples(loadings, gaps, chances, which, factors)
 
-    @cached_property
-    def _steps(self) -> tuple[Array, Array, Array]:
-        """The scores with every coin low, what each coin adds if high, and its log-odds."""
-        low, high = _values(self.chances)
-        return self.loadings @ low, self.loadings * (high - low), -2 * np.log(high)
+
+@dataclass(frozen=True)
+class Multiples:
+    """The scores ``factors * loadings[which]``, of coins whose two values are `gaps` apart."""
+
+    loadings: Array
+    gaps: Array
+    chances: Array
+    which: Array
+    factors: Array
 
     def largest(self) -> Array:
-        all_low, steps, _ = self._steps
-        return all_low + np.maximum(steps, 0).sum(axis=1)
+        from .coin_kernel import largest
 
-    def generating(self, t: Array) -> tuple[Array, Array, Array]:
-        all_low, steps, log_odds = self._steps
-        tilted = log_odds + t[:, None] * steps
-        logs = special.log_expit(-log_odds) - special.log_expit(-tilted)
-        means = steps * (chances := special.expit(tilted))
-        second = np.einsum("ij,ij->i", means, steps * (1 - chances))
-        return t * all_low + logs.sum(axis=1), all_low + means.sum(axis=1), second
+        return largest(self.loadings, self.gaps, self.chances, self.which, self.factors)
+
+    def generating(self, t: Array, some: Array) -> Array:
+        from .coin_kernel import generating
+
+        which, factors = self.which[some], self.factors[some]
+        return generating(self.loadings, self.gaps, self.chances, which, factors, t)

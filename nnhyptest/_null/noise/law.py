@@ -51,6 +51,16 @@ def knows_variances(response: Response, units: Units) -> bool:
     return response.knows_variances and not units.are_clusters and units.strata is None
 
 
+class Tails(Protocol):
+    """What a saddlepoint needs of some scores."""
+
+    def largest(self) -> Array:
+        """The most that each can be."""
+
+    def generating(self, t: Array, some: Array) -> Array:
+        """``(3, some)``: their cumulant generating functions at `t`, and two derivatives."""
+
+
 class Cumulants(Protocol):
     """Of the scores ``directions @ residuals``, which have a mean of 0."""
 
@@ -65,14 +75,8 @@ class Cumulants(Protocol):
     def of(self, combinations: Array) -> "Cumulants":
         """Of the scores ``combinations @ scores``."""
 
-    def scaled(self, which: Array, factors: Array) -> "Cumulants":
+    def scaled(self, which: Array, factors: Array) -> Tails:
         """Of ``factors * scores[which]``."""
-
-    def largest(self) -> Array:
-        """The most that each score can be."""
-
-    def generating(self, t: Array) -> tuple[Array, Array, Array]:
-        """Each score's cumulant generating function at its own `t`, and two derivatives."""
 
 
 class Law(Protocol):

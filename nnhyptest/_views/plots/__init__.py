@@ -2,7 +2,16 @@
 
 from .effects import plot_terms
 from .forest import plot_forest
+from .screens import plot_manhattan, plot_qq
 from .surface import plot_surfaces
 from .tests import plot_nulls, plot_overview
 
-__all__ = ["plot_forest", "plot_nulls", "plot_overview", "plot_surfaces", "plot_terms"]
+__all__ = [
+    "plot_forest",
+    "plot_manhattan",
+    "plot_nulls",
+    "plot_overview",
+    "plot_qq",
+    "plot_surfaces",
+    "plot_terms",
+]

@@ -37,11 +37,11 @@ def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Tab
     ]
     if not ratio:
         columns.insert(2, Column("Std. Error", [numbers.number(se) or "NA" for se in table["se"]]))
-    title = f"Effects on {_subject(design)}, each given the other terms"
+    title = f"Effects on {subject_of(design)}, each given the other terms"
     return Table(title, table["term"].tolist(), _outcomes(table) + columns)
 
 
-def _subject(design: Design) -> str:
+def subject_of(design: Design) -> str:
     response = design.response
     if isinstance(response, Categories):
         return f"the odds of each outcome against {response.name} = {response.levels[0]}"

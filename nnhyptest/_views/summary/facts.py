@@ -10,13 +10,28 @@ from ..._hypotheses.findings import Findings
 from ..._null.noise.carrying import effective_count
 
 
-def call_of(design: Design) -> str:
+def call_of(design: Design, function: str = "fit") -> str:
     dataset = design.dataset
     given = {"family": design.family.name, **dataset.sampling.names, "cluster": dataset.cluster}
     arguments = "".join(f', {name}="{value}"' for name, value in given.items() if value)
     formula = " ".join(dataset.formula.text.split())
     quoted = repr(formula) if '"' in formula else f'"{formula}"'
-    return f"nh.fit({quoted}{arguments})"
+    return f"nh.{function}({quoted}{arguments})"
+
+
+def about_data(design: Design) -> list[str]:
+    dataset, family = design.dataset, design.family
+    rows = f"Rows: {design.n_rows:,} used, {dataset.n_dropped:,} dropped for missing values"
+    if dataset.clusters is not None:
+        rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
+    if isinstance(design.response, Censored):
+        rows += f"; {counted(int(design.response.y.sum()), 'event')}"
+        if design.response.risk.strata.any():
+            rows += f"; {design.response.risk.strata.max() + 1:,} baseline hazards"
+    scale = (
+        f"Curves and interactions are tested on the {family.link_words or family.link_name} scale"
+    )
+    return [*[scale] * (not family.is_least_squares), rows, *about_sampling(design)]
 
 
 def about_sampling(design: Design) -> list[str]:
@@ -57,15 +72,9 @@ def network_in_words(analysis: Analysis, method: str) -> str:
 
 
 def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
-    design, dataset, settings = analysis.design, analysis.design.dataset, findings.settings
-    rows = f"Rows: {design.n_rows:,} used, {dataset.n_dropped:,} dropped for missing values"
-    if dataset.clusters is not None:
-        rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
+    design, settings = analysis.design, findings.settings
     measure = "R-squared" if design.family.is_least_squares else "deviance explained"
     if isinstance(design.response, Censored):
-        rows += f"; {counted(int(design.response.y.sum()), 'event')}"
-        if design.response.risk.strata.any():
-            rows += f"; {design.response.risk.strata.max() + 1:,} baseline hazards"
         measure = "explained randomness"
     names = {"network": "network", "lm": design.linear_name, "gam": "gam"}
     shares = [
@@ -80,18 +89,10 @@ def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
     gam = f"{analysis.gam_description}; tests of smooths by Wood (2013)"
     if analysis.gam == "statsmodels":
         gam = f"{analysis.gam_description}, not mgcv; Wald tests of smooths, not Wood (2013)"
-    facts = [
-        rows,
-        *about_sampling(design),
+    return [
+        *about_data(design),
         f"Out-of-fold {measure}: {', '.join(shares)}",
         f"Method: {settings.method}, {resamples}, seed {analysis.seed}",
         f"Network: {network_in_words(analysis, settings.method)}; {findings.engine}",
         f"GAM: {gam}",
     ]
-    if not design.family.is_least_squares:
-        scale = design.family.link_words or design.family.link_name
-        facts.insert(
-            0,
-            f"Curves and interactions are tested on the {scale} scale",
-        )
-    return facts

@@ -41,12 +41,12 @@ def interval(estimate: float, lower: float, upper: float, is_ratio: bool) -> tup
     return written(estimate), written(lower), written(upper)
 
 
-def pvalue(value: float, *, at_floor: bool = False) -> str:
+def pvalue(value: float, *, at_floor: bool = False, smallest: float = SMALLEST) -> str:
     """At the floor, no resample reached the data, and the true p-value may be far smaller."""
     if np.isnan(value):
         return "NA"
-    if value < SMALLEST:
-        return f"<{SMALLEST:g}"
+    if value < smallest:
+        return f"<{smallest:g}"
     if at_floor and value < 1:
         unit = 10.0 ** (math.floor(math.log10(value)) - 1)
         return f"<={math.ceil(value / unit - 1e-9) * unit:.2g}"

@@ -1,0 +1,227 @@
+"""Screens of many candidates."""
+
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .._additive import choose_backend
+from .._additive.r_frames import is_r_object
+from .._base.errors import ArgumentError, check_choice, check_count, check_probability, warn
+from .._base.seeds import as_seed
+from .._base.text import counted
+from .._base.threads import single_threaded
+from .._design import make_design, read_dataset
+from .._engines import Engines
+from .._estimates.outcomes import analysis_of
+from .._hypotheses import HYPOTHESES
+from .._hypotheses.multiplicity import checked_adjustment
+from .._hypotheses.question import as_list
+from .._hypotheses.remarks import about_outlying
+from .._running import checkpoint as checkpoints
+from .._running.screens import run_screen, work_of_screen
+from .._screening.choosing import chosen
+from .._screening.findings import Screened
+from .._screening.matching import matched
+from .._storage.archive import as_path
+from .._storage.screens import save_screen
+from .._views.summary import Summary
+from .._views.summary.facts import call_of
+from .._views.summary.screens import about_relatives, facts_of_screen, summarise_screen
+from .arguments import checked_jobs, family_named, refuse
+from .estimates import as_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_TOP = 10_000
+
+
+def screen(
+    formula: str,
+    data: Any,
+    candidates: Any,
+    *,
+    hypotheses: str | Iterable[str] = "association",
+    adjust: str | None = "bh",
+    id: str | None = None,
+    family: str = "gaussian",
+    weights: str | None = None,
+    frequency: str | None = None,
+    cluster: str | None = None,
+    strata: str | None = None,
+    time: str | None = None,
+    gam: str = "auto",
+    rng: int | np.random.Generator | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    executor: Any = None,
+    progress: bool | None = None,
+    **refused: Any,
+) -> "Screen":
+    """Test many candidates, one at a time, each given the same covariates.
+
+    The hypotheses are those of :meth:`Fit.test`, and the test is the asymptotic one. This is no
+    mixed model: relatives need `cluster`.
+
+    Parameters
+    ----------
+    formula : str
+        The response and the covariates alone, such as ``"y ~ age + sex"``, or ``"y ~ 1"``.
+    data : table
+        As for :func:`fit`.
+    candidates : list of str, table, 2-D array or path
+        Names of columns of `data`; a table or array with a column for each candidate; or a Parquet
+        file or PLINK's ``.bed``. A candidate's missing values drop no row for any other.
+    hypotheses : str or list of str
+        Of "association", "nonlinearity" and "interaction", which is with the covariates.
+    adjust : {"bh", "holm", "none"}
+        The adjustment for multiplicity within each hypothesis.
+    id : str, optional
+        The column on which rows are matched. A file needs it: Parquet has a column of that name,
+        and PLINK its IID. Without it, a table or array must have the rows of `data`, in order.
+    family, weights, frequency, cluster, strata, time, gam, rng
+        As for :func:`fit`.
+    checkpoint, n_jobs, executor, progress
+        As for :meth:`Fit.test`. Workers read a file themselves, so they must see it by its path.
+
+    Returns
+    -------
+    Screen
+
+    Examples
+    --------
+    >>> import nnhyptest as nh
+    >>> screen = nh.screen("Ozone ~ Temp", nh.airquality(), ["Wind", "Solar.R", "Day"], rng=1)
+    >>> screen.table[["term", "n"]]
+          term    n
+    0     Wind  116
+    1  Solar.R  111
+    2      Day  116
+    """
+    refuse("screen", refused)
+    kind, seed, adjust = family_named(family), as_seed(rng), checked_adjustment(adjust)
+    for hypothesis in (asked := as_list(hypotheses, "hypotheses")):
+        check_choice("A hypothesis", hypothesis, HYPOTHESES)
+    tested, n_jobs = tuple(dict.fromkeys(asked)), checked_jobs(n_jobs, executor)
+
+    roles = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
+    candidates = as_table(candidates) if is_r_object(candidates) else candidates
+    named = [cluster, *roles.values()]
+    frame, source, ids = chosen(formula, as_table(data), candidates, id, named)
+    places, notes, warnings = matched(frame, source, ids, may_repeat=bool(cluster or time))
+    frame, places = frame[places >= 0], places[places >= 0]
+    options: Any = {"has_levels": kind.has_levels, "needs_predictors": False, **roles}
+    dataset = read_dataset(formula, frame.reset_index(drop=True), cluster, **options)
+    rows = places[dataset.index]
+    design = make_design(replace(dataset, index=frame.index[dataset.index]), kind)
+    if "interaction" in tested and not design.terms:
+        raise ArgumentError("A test of interaction needs a covariate. Name one right of the '~'.")
+    backend = choose_backend(gam)
+    analysis = analysis_of(design, None, backend.name, backend.description, Engines(), seed)
+    for message in (warnings := [*warnings, *design.warnings]):
+        warn(message)
+
+    with ExitStack() as stack:
+        kept = None
+        if checkpoint is not None:
+            kept = stack.enter_context(checkpoints.opened(as_path(checkpoint)))
+            if rng is None and kept.seed is not None:
+                analysis = replace(analysis, seed=kept.seed)
+            kept.claim(analysis, work_of_screen(source, tested, rows))
+        options = {"n_jobs": n_jobs, "executor": executor, "progress": progress}
+        screening, outcomes = run_screen(analysis, source, tested, rows, checkpoint=kept, **options)
+    with single_threaded():
+        outlying = np.flatnonzero(screening.nulls[0].fit.is_outlying).tolist()
+        after = [*analysis.baselines.warnings, *about_outlying(design, outlying, "The tests")]
+    for message in after:
+        warn(message)
+    said = (
+        facts_of_screen(design, source.description, analysis.seed),
+        [*notes, *design.notes, about_relatives(design)],
+        warnings + after,
+    )
+    found = source.labels, outcomes, tested, adjust, design.n_rows, analysis.seed
+    return Screen(Screened(*found, call_of(design, "screen"), *map(tuple, said)))
+
+
+class Screen:
+    """What :func:`screen` returns."""
+
+    def __init__(self, screened: Screened) -> None:
+        self._screened = screened
+
+    def __repr__(self) -> str:
+        candidates = counted(len(self._screened.labels), "candidate")
+        hypotheses = ", ".join(self._screened.hypotheses)
+        return f"<Screen of {candidates} in {counted(self.nobs, 'row')}: {hypotheses}>"
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows that have the response and the covariates."""
+        return self._screened.n_rows
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each hypothesis and candidate, in the candidates' order.
+
+        ``n`` rows have the candidate. ``estimate`` and ``se`` are of its line, on the link scale.
+        ``note`` says why there is no ``pvalue``. From PLINK's files there are also ``chromosome``,
+        ``position``, and the ``allele`` that is counted.
+        """
+        return self._screened.table()
+
+    @property
+    def inflation(self) -> dict[str, float]:
+        """By hypothesis, the genomic inflation factor of the median p-value."""
+        return dict(self._screened.inflation)
+
+    def summary(self, top: int = 10) -> Summary:
+        """The top candidates, the inflation factor, and what was not tested.
+
+        Parameters
+        ----------
+        top : int
+            How many candidates to show for each hypothesis.
+
+        Returns
+        -------
+        Summary
+        """
+        return Summary(summarise_screen(self._screened, check_count("top", top, MOST_TOP)))
+
+    def plot(self, kind: str = "manhattan", *, alpha: float = 0.05, ax: Any = None) -> "Figure":
+        """Plot the p-values, with a panel for each hypothesis.
+
+        Parameters
+        ----------
+        kind : {"manhattan", "qq"}
+            Along the chromosomes or in the candidates' order; or against uniform ones.
+        alpha : float
+            The level of Bonferroni's line, or of the band.
+        ax : matplotlib Axes, or several, optional
+            Where to draw, one for each panel.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from .._views.plots import plot_manhattan, plot_qq
+
+        check_choice("kind", kind, ("manhattan", "qq"))
+        check_probability("alpha", alpha)
+        return (plot_qq if kind == "qq" else plot_manhattan)(self._screened, alpha, ax)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file, which :func:`load` opens. It holds the findings, and none of the data.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. One that exists is replaced only once the new one is complete.
+        """
+        save_screen(as_path(path), self._screened)

@@ -1,0 +1,76 @@
+"""The cumulant generating function of sums of coins, in one compiled pass over the coins.
+
+A screen asks for it a million times. tests/null/test_noise.py holds it to the plain formula.
+"""
+
+import math
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._engines.kernel_cache import cached_njit
+
+FOLDS = 4  # of the factors onto each other before their logarithms; 16 of 1e-12 cannot underflow
+_compiled = cached_njit(
+    nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan", "ninf"}
+)
+
+
+@_compiled
+def _decay(x: float) -> float:
+    """``exp(-x)`` for x from 0, by arithmetic alone, which the compiler can put in vectors."""
+    y = min(x, 80.0) * (-1 / 512)
+    e = 1 / 720 + y * (1 / 5040 + y * (1 / 40320))
+    e = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * e)))))
+    for _ in range(9):
+        e *= e
+    return e
+
+
+@_compiled
+def generating(
+    loadings: Array, gaps: Array, chances: Array, which: Array, factors: Array, t: Array
+) -> Array:
+    """``(3, scores)``: the function and two derivatives, of ``factors * loadings[which]``.
+
+    `gaps` lie between each coin's two values, and `chances` are those of the higher.
+    """
+    count = len(chances)
+    found, products = np.empty((3, len(which))), np.empty(((count >> FOLDS) + 1) << FOLDS)
+    for k in range(len(which)):
+        own, factor, at = loadings[which[k]], factors[k], t[k]
+        value = first = second = 0.0
+        for i in range(count):
+            step, chance = factor * own[i] * gaps[i], chances[i]
+            tilt = at * step
+            decay = _decay(abs(tilt))
+            high = chance * (1.0 if tilt > 0 else decay)
+            low = (1 - chance) * (decay if tilt > 0 else 1.0)
+            products[i] = high + low
+            scaled = step / (high + low)
+            value += max(tilt, 0.0) - tilt * chance
+            first += scaled * high - step * chance
+            second += scaled * scaled * high * low
+        products[count:] = 1
+        size = len(products)
+        for _ in range(FOLDS):
+            size //= 2
+            kept, folded = products[:size], products[size : 2 * size]
+            for i in range(size):
+                kept[i] *= folded[i]
+        for i in range(size):
+            value += math.log(products[i])
+        found[0, k], found[1, k], found[2, k] = value, first, second
+    return found
+
+
+@_compiled
+def largest(loadings: Array, gaps: Array, chances: Array, which: Array, factors: Array) -> Array:
+    found = np.empty(len(which))
+    for k in range(len(which)):
+        own, factor, total = loadings[which[k]], factors[k], 0.0
+        for i in range(len(chances)):
+            step = factor * own[i] * gaps[i]
+            total += max(step, 0.0) - step * chances[i]
+        found[k] = total
+    return found

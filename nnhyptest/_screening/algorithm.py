@@ -1,0 +1,190 @@
+"""A screen, step by step. The numbers are those of docs/method.md."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._base.seeds import Key
+from .._base.threads import stop_if_cancelled
+from .._hypotheses.asymptotic.algorithm import cauchy, cauchy_tail
+from .._hypotheses.asymptotic.saddlepoint import two_sided
+from .._null.study import Study
+from .candidates import Candidates, examined, sorted_out
+from .null import SharedNull
+from .reasons import Reason
+from .refit import lacks_many, own_estimate, own_pvalues
+from .scores import NOTHING_LEFT, TINY, Scores, are_notable, exactly, scored
+from .sources import Block, Piece
+
+# The columns of a block's outcomes. Each hypothesis' statistic follows, and in the end its p-value.
+COUNT, REASON, ESTIMATE, ERROR, STATISTICS = range(5)
+BLOCK_CELLS, LARGEST_BLOCK = 2**23, 1_024  # candidates times rows, and candidates, in one task
+BATCH_CELLS = 2**18  # worked on at once, so that they stay in the processor's cache
+DETERMINED = 0.005  # of a candidate's variance; what is left may then be the smoother's own misfit
+SECOND_LOOK = 0.1  # a larger p-value stays as the first look gave it
+SPARE_ROWS = 5  # beyond the covariates' lines
+# A shape's p-value below which the candidate's own effect is not small: with many rows, with few.
+NOT_SMALL = {True: 0.001, False: 0.15}
+
+
+@dataclass(frozen=True)
+class Screening:
+    """All that a block needs: this is what a worker is sent, once, and it needs no R."""
+
+    nulls: list[SharedNull]  # one, or those of a multinomial response's pairs of levels
+    hypotheses: tuple[str, ...]
+    rows: Array  # of the source, for each row of the design
+    shared: dict[Key, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, study: Study, hypotheses: tuple[str, ...], rows: Array) -> "Screening":
+        return cls([SharedNull.of(each) for each in study.comparisons], hypotheses, rows)  # S1.
+
+    def load_libraries(self) -> None:
+        """It trains no network."""
+
+
+def block_size(n_rows: int) -> int:
+    return int(np.clip(BLOCK_CELLS // n_rows, 8, LARGEST_BLOCK))
+
+
+def outcomes(screening: Screening, piece: Piece) -> Array:
+    """``(candidates, columns)``, with NaN for what a candidate does not have."""
+    block = piece(screening.rows)
+    lines = np.full((len(block.values), STATISTICS + len(screening.hypotheses)), np.nan)
+    fewest = screening.nulls[0].smoother.n_lines + SPARE_ROWS
+    size, batches = max(1, BATCH_CELLS // len(screening.rows)), []
+    each = np.repeat(lines[None], len(screening.nulls), axis=0)
+    for start in range(0, len(lines), size):
+        stop_if_cancelled()
+        values, own = block.values[start : start + size], lines[start : start + size]
+        own[:, COUNT], own[:, REASON] = examined(values, fewest)
+        places = np.flatnonzero(own[:, REASON] == Reason.NONE)
+        for candidates in sorted_out(values, places, block.are_counts) if len(places) else ():
+            for null, found in zip(screening.nulls, each, strict=True):
+                found[start + candidates.places], again = _first_look(screening, null, candidates)
+                batches.append((null, found, start + candidates.places[again]))
+    for null, found in zip(screening.nulls, each, strict=True):
+        again = np.concatenate([[], *(places for own, _, places in batches if own is null)])
+        for start in range(0, len(again), size):
+            stop_if_cancelled()
+            places = again[start : start + size].astype(int)
+            for candidates in sorted_out(block.values, places, block.are_counts):
+                found[candidates.places] = _second_look(screening, null, candidates)
+    return _of_candidates(block, _joined(lines, each), screening.hypotheses)
+
+
+def _first_look(
+    screening: Screening, null: SharedNull, candidates: Candidates
+) -> tuple[Array, Array]:
+    """S2 and S3: the outcomes by a normal's tail, and which candidates need more than that."""
+    hypotheses = screening.hypotheses
+    scores = scored(null, candidates, in_full=False, given_own="interaction" in hypotheses)
+    found = _estimates(null, scores, len(hypotheses))
+    again = _is_not_small(null, scores, 1)
+    for column, hypothesis in enumerate(hypotheses, STATISTICS):
+        pvalues, shares = scores.rough(hypothesis), scores.shares(hypothesis)
+        found[:, column] = _combined(pvalues, shares)
+        are_small = found[:, column, None] > cauchy(np.array(SECOND_LOOK))
+        again |= _needs_more(null, scores, hypothesis, are_notable(pvalues, shares) & are_small)
+    return found, again & (found[:, REASON] == Reason.NONE)
+
+
+def _second_look(screening: Screening, null: SharedNull, candidates: Candidates) -> Array:
+    """S4 and S5: with the whole smoother, exact tails, and a refit where the null calls for it."""
+    hypotheses = screening.hypotheses
+    scores = scored(null, candidates, in_full=True, given_own="interaction" in hypotheses)
+    found = _estimates(null, scores, len(hypotheses))
+    is_tested = found[:, REASON] == Reason.NONE
+    if len(screening.nulls) == 1:
+        for at in np.flatnonzero(is_tested & _is_not_small(null, scores, 1)):
+            found[at, [ESTIMATE, ERROR]] = (
+                own_estimate(null, scores, at) / candidates.scales[at, None]
+            )
+            found[at, ESTIMATE] *= null.sign
+    for column, hypothesis in enumerate(hypotheses, STATISTICS):
+        pvalues, shares = scores.rough(hypothesis), scores.shares(hypothesis)
+        notable = are_notable(pvalues, shares) & is_tested[:, None]
+        is_alone = _needs_more(null, scores, hypothesis, notable) & is_tested & shares.any(axis=1)
+        if hypothesis == "association" and null.has_one_law:
+            is_alone &= lacks_many(scores)
+        if (together := notable & ~is_alone[:, None]).any():
+            projected = null.noise.projected(scores.directions(null, *together.nonzero()))
+            values = projected @ null.noise.residuals.in_sample
+            pvalues[together] = two_sided(values, null.noise.law.cumulants(projected))
+        for at in np.flatnonzero(is_alone):
+            stop_if_cancelled()
+            pvalues[at], shares[at] = own_pvalues(null, scores, at, hypothesis)
+        found[:, column] = _combined(pvalues, shares)
+    return found
+
+
+def _is_not_small(null: SharedNull, scores: Scores, n_shapes: int) -> Array:
+    pvalues = np.where(scores.exist, scores.pvalues, 1)[:, :n_shapes]
+    return pvalues.min(axis=1) < NOT_SMALL[null.has_many_rows] / n_shapes
+
+
+def _needs_more(null: SharedNull, scores: Scores, hypothesis: str, notable: Array) -> Array:
+    n_own = {"association": 0, "nonlinearity": 1, "interaction": scores.n_shapes}[hypothesis]
+    return notable.any(axis=1) | (n_own > 0 and _is_not_small(null, scores, n_own))
+
+
+def _combined(pvalues: Array, shares: Array) -> Array:
+    return np.where(shares.any(axis=1), (shares * cauchy(pvalues)).sum(axis=1), np.nan)
+
+
+def _estimates(null: SharedNull, scores: Scores, n_hypotheses: int) -> Array:
+    """Outcomes that lack their statistics. The estimate is one step of Newton's method from 0."""
+    plain, line, candidates = null.plain, scores.line, scores.candidates
+    squares, (residuals, weights, variances) = np.square(line), plain.single
+    values, sizes = line @ residuals, squares @ weights
+    if null.is_plain:
+        informations, variances = sizes * plain.left, squares @ variances * plain.left
+    else:
+        informations = plain.informations(plain.projected(line), line.astype(float))
+        variances = exactly(plain, line)[0]
+    found = np.full((len(line), STATISTICS + n_hypotheses), np.nan)
+    unit = plain.deviation / np.maximum(informations, TINY) / candidates.scales
+    found[:, ESTIMATE], found[:, ERROR] = null.sign * values * unit, np.sqrt(variances) * unit
+    left, whole = scores.left[0], candidates.clipped
+    if null.response.size < line.shape[1]:
+        left, whole = (each[:, null.response.row_weights > 0] for each in (left, whole))
+    is_little = np.vecdot(left, left) < DETERMINED * np.vecdot(whole, whole)
+    # A baseline hazard for each stratum takes all of what does not vary within them.
+    is_absorbed = informations < NOTHING_LEFT * sizes
+    found[:, REASON] = Reason.DETERMINED * (is_little | is_absorbed)
+    return found
+
+
+def _joined(lines: Array, each: Array) -> Array:
+    """Over a multinomial response's pairs of levels, which have no one estimate."""
+    are_tested = each[..., REASON] == Reason.NONE
+    lines[:, STATISTICS:] = _mean(np.where(are_tested[..., None], each[..., STATISTICS:], np.nan))
+    if len(each) == 1:
+        lines[are_tested[0], ESTIMATE:STATISTICS] = each[0, are_tested[0], ESTIMATE:STATISTICS]
+    lines[(lines[:, REASON] == Reason.NONE) & ~are_tested.any(axis=0), REASON] = Reason.DETERMINED
+    return lines
+
+
+def _of_candidates(block: Block, lines: Array, hypotheses: tuple[str, ...]) -> Array:
+    """A factor's levels are joined, for association alone: the other nulls would hold them all."""
+    found = np.full((len(block.reasons), lines.shape[1]), np.nan)
+    found[:, COUNT], found[:, REASON] = 0, block.reasons
+    found[block.owners] = lines
+    for factor in np.flatnonzero(np.bincount(block.owners) > 1):
+        levels = lines[block.owners == factor]
+        found[factor, ESTIMATE:] = np.nan
+        if (levels[:, REASON] == Reason.NONE).any():
+            found[factor, REASON] = Reason.FACTOR
+            are_asked = np.array(hypotheses) == "association"
+            found[factor, STATISTICS:][are_asked] = _mean(levels[:, STATISTICS:])[are_asked]
+    found[:, STATISTICS:] = cauchy_tail(found[:, STATISTICS:])
+    return found
+
+
+def _mean(statistics: Array) -> Array:
+    """Along the first axis, of those that there are."""
+    counts = (~np.isnan(statistics)).sum(axis=0)
+    return np.where(counts, np.nansum(statistics, axis=0) / np.maximum(counts, 1), np.nan)

@@ -1,0 +1,166 @@
+"""The null model of the covariates, which is fitted once and which all candidates share."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._additive.basis import Basis
+from .._additive.reml import AdditiveFit
+from .._base.arrays import Array
+from .._design import Response
+from .._design.responses import unabsorbed
+from .._hypotheses.asymptotic.directions import partners
+from .._hypotheses.nulls import both_scores, relevant_others, row_factors
+from .._null.noise import LAWS, Law, Residuals, Units, choose_law
+from .._null.noise.coins import row_variances
+from .._null.noise.law import knows_variances
+from .._null.null_model import NullFit
+from .._null.projection import Projection
+from .._null.study import Study
+from .smoother import Smoother
+
+MANY_ROWS = 1_000  # from here on, no few rows have much say in the null model or in its law
+RARE = 0.02  # of the units: a direction for which the shared law must allow for skew
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A fit's residuals, what they are projected off, and their law for one candidate or all."""
+
+    matrix: Array
+    projection: Projection
+    residuals: Residuals
+
+    @classmethod
+    def of(
+        cls,
+        response: Response,
+        units: Units,
+        gam: AdditiveFit,
+        fits: tuple[Array, Array],
+        is_outlying: Array,
+        precision: Array | None,
+    ) -> "Noise":
+        """`fits` are the fitted and the held-out linear predictor."""
+        observed, held_out = both_scores(response, *fits)
+        if precision is not None:
+            gam = gam.reweighted(precision)
+            observed, held_out = observed * precision, held_out * precision
+        rare = (units.of_rows % round(1 / RARE) == 0)[None] - RARE
+        arrays = fits[0], observed, held_out, gam.weights, is_outlying, np.zeros_like(is_outlying)
+        return cls(gam.matrix, Projection.of_gam(gam), Residuals(response, units, *arrays, rare))
+
+    def of_candidate(self, leading: Array, is_carrying: Array) -> "Noise":
+        """With the law that `Fit.test` would choose for these directions."""
+        r = self.residuals
+        scores = r.in_sample, r.held_out, r.is_outlying
+        observed, held_out = self.projection.without_say(self.matrix, is_carrying, *scores)
+        own = {"leading": leading, "is_carrying": is_carrying}
+        return replace(self, residuals=replace(r, in_sample=observed, held_out=held_out, **own))
+
+    @cached_property
+    def law(self) -> Law:
+        return choose_law(LAWS, self.residuals)
+
+    def projected(self, directions: Array) -> Array:
+        return self.projection.of_directions(self.matrix, directions.astype(float, copy=False))
+
+    def informations(self, projected: Array, directions: Array) -> Array:
+        weighted = self.projection.weights * unabsorbed(directions, self.projection.absorber)
+        return np.einsum("ij,ij->i", projected, weighted)
+
+    @cached_property
+    def single(self) -> Array:
+        """``(3, rows)`` in single precision: the projected residuals, the working weights, and the
+        rows' variances. The first and last are in units of `deviation`."""
+        scores = self.projection(self.matrix, self.residuals.in_sample[None])[0]
+        variances = row_variances(self.law)
+        variances = np.zeros(len(scores)) if variances is None else variances / self.deviation**2
+        return np.array([scores / self.deviation, self.projection.weights, variances], np.float32)
+
+    @cached_property
+    def deviation(self) -> float:
+        return float(self.residuals.in_sample.std()) or 1.0
+
+    @cached_property
+    def is_by_row(self) -> bool:
+        return row_variances(self.law) is not None
+
+    @cached_property
+    def left(self) -> float:
+        """The share of an unrelated direction's variance that the projection leaves."""
+        weights, inverse = self.projection.weights, self.projection.inverse
+        leverages = weights * np.einsum("ij,ij->i", self.matrix @ inverse, self.matrix)
+        return float(1 - np.average(leverages.clip(max=1), weights=weights))
+
+
+@dataclass(frozen=True)
+class SharedNull:
+    fit: NullFit
+    basis: Basis  # of its additive model
+    precision: Array | None
+    noise: Noise
+    plain: Noise  # without precisions, which would change what an estimate averages
+    smoother: Smoother
+    partners: Array  # (functions, rows), by which a candidate is multiplied
+    kinds: tuple[str, ...]  # of those
+    sign: int  # of the linear predictor
+
+    @classmethod
+    def of(cls, study: Study) -> "SharedNull":
+        null, response = study.null((), "not at all"), study.response
+        fit = study.fit_null(null, response, study.key.child("screen"), spares_outlying=True)
+        fitted, scores = fit.fitted - response.offset, response.scores(fit.held_out)
+        others = study.clipped[:, relevant_others(study, (), fitted, scores)]
+        precision, _ = row_factors(study, (), fit, others, scores)
+        given = response, study.units, fit.gam, (fit.fitted, fit.held_out), fit.is_outlying
+        plain = Noise.of(*given, None)
+        noise = plain if precision is None else Noise.of(*given, precision)
+        by_kind, weights = (
+            partners(others.T.astype(float), fitted, scores),
+            noise.projection.weights,
+        )
+        functions = np.vstack(list(by_kind.values()))
+        functions -= (functions @ weights / weights.sum())[:, None]
+        return cls(
+            fit,
+            study.basis.of(null.effects).plus(fit.selected),
+            precision,
+            noise,
+            plain,
+            Smoother.of(study, fit),
+            functions.astype(np.float32),
+            tuple(kind for kind, each in by_kind.items() for _ in each),
+            study.design.response.sign,
+        )
+
+    @property
+    def response(self) -> Response:
+        return self.plain.residuals.response
+
+    @property
+    def units(self) -> Units:
+        return self.plain.residuals.units
+
+    @property
+    def has_many_rows(self) -> bool:
+        return self.response.size >= MANY_ROWS
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the projection takes nearly the same small share of every direction."""
+        return self.has_many_rows and self.noise.is_by_row and not self.response.is_profiled
+
+    @property
+    def has_one_law(self) -> bool:
+        """For all candidates."""
+        is_simple = self.has_many_rows and self.noise.is_by_row and self.units.strata is None
+        return is_simple or knows_variances(self.response, self.units)
+
+    @cached_property
+    def by_partners(self) -> tuple[Array, Array, Array, Array]:
+        """Each ``(rows, functions)``: the partners times the residuals and times the weights, and
+        their squares times the weights and times the variances."""
+        (scores, weights, variances), f = self.noise.single, self.partners
+        return (f * scores).T, (f * weights).T, (f * f * weights).T, (f * f * variances).T

@@ -1,0 +1,30 @@
+"""Why a candidate has no p-value. Files keep these numbers, so each keeps its meaning."""
+
+from enum import IntEnum
+
+
+class Reason(IntEnum):
+    NONE = 0
+    EMPTY = 1
+    CONSTANT = 2
+    INFINITE = 3
+    TOO_FEW = 4
+    DETERMINED = 5
+    UNREADABLE = 6
+    MANY_LEVELS = 7
+    CANNOT_CURVE = 8
+    FACTOR = 9
+
+
+NOTES = {
+    Reason.NONE: "",
+    Reason.EMPTY: "no values",
+    Reason.CONSTANT: "constant",
+    Reason.INFINITE: "infinite values",
+    Reason.TOO_FEW: "too few rows",
+    Reason.DETERMINED: "determined by the covariates",
+    Reason.UNREADABLE: "neither numbers nor levels",
+    Reason.MANY_LEVELS: "too many levels",
+    Reason.CANNOT_CURVE: "only two values",
+    Reason.FACTOR: "a factor, tested for association only",
+}

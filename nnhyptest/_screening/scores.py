@@ -1,0 +1,158 @@
+"""Every direction's score for a batch of candidates, by matrix products and with a normal's tail.
+
+The directions are the candidate's own shapes, and then its line times each of the null's partners.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._hypotheses.asymptotic.algorithm import cauchy
+from .._hypotheses.asymptotic.directions import SHARES
+from .._hypotheses.asymptotic.saddlepoint import as_if_normal
+from .candidates import Candidates
+from .null import Noise, SharedNull
+
+NOTHING_LEFT = 1e-4  # of a shape's variance; less may be rounding
+TINY = 1e-30
+# A score needs its exact tail if it lies past two deviations, and adds the second to Cauchy's
+# statistic. Alone, one that adds 1 gives a p-value of 0.25.
+NORMAL_ABOVE, NOTABLE = 0.0455, 1.0
+
+
+@dataclass(frozen=True)
+class Scores:
+    candidates: Candidates
+    left: Array  # (functions, candidates, rows), as `Candidates.shapes_left` gives them
+    mixes: Array  # (candidates, shapes, functions), which make the shapes of those
+    line: Array  # (candidates, rows): the first shape, with no value drawn in
+    kinds: Array  # of the directions
+    exist: Array  # (candidates, directions)
+    pvalues: Array  # (candidates, directions)
+    pvalues_given_own: Array | None  # the same, with products less their parts along two shapes
+
+    @property
+    def n_shapes(self) -> int:
+        return self.mixes.shape[1]
+
+    def shapes(self, at: int) -> Array:
+        """``(shapes, rows)`` of one candidate."""
+        return self.mixes[at] @ self.left[:, at]
+
+    def directions(self, null: SharedNull, candidates: Array, directions: Array) -> Array:
+        are_products = directions >= self.n_shapes
+        mixes = self.mixes[candidates, np.where(are_products, 0, directions)].astype(np.float32)
+        found = np.array(
+            [mix @ self.left[:, at] for mix, at in zip(mixes, candidates, strict=True)]
+        )
+        found[are_products] *= null.partners[directions[are_products] - self.n_shapes]
+        return found
+
+    def rough(self, hypothesis: str) -> Array:
+        given = self.pvalues_given_own if hypothesis == "interaction" else None
+        return (self.pvalues if given is None else given).copy()
+
+    def shares(self, hypothesis: str) -> Array:
+        """``(candidates, directions)``: each kind's share is split evenly among its directions."""
+        found = np.zeros(self.exist.shape)
+        for kind, share in SHARES[hypothesis].items():
+            exist = self.exist & (self.kinds == kind)
+            if kind == "other_curves" and hypothesis == "nonlinearity":
+                exist &= self.candidates.gaps is None  # three values have no other
+            found += exist * share / np.maximum(exist.sum(axis=1, keepdims=True), 1)
+        return found / np.maximum(found.sum(axis=1, keepdims=True), TINY)
+
+
+def are_notable(pvalues: Array, shares: Array) -> Array:
+    return (pvalues < NORMAL_ABOVE) & (shares * cauchy(pvalues) > NOTABLE)
+
+
+def scored(null: SharedNull, candidates: Candidates, in_full: bool, given_own: bool) -> Scores:
+    """`in_full` gives each candidate all the smoother's functions, and not only the first."""
+    left = candidates.shapes_left(null.smoother, in_full)
+    line = candidates.line_left(left, null.smoother, in_full)
+    residuals, weights, variances = null.noise.single
+    mixes, sizes, exist = _mixes(_gram(left, weights), candidates, weights.sum())
+    of_shapes = (mixes @ (left @ residuals).T[..., None])[..., 0]
+    if null.is_plain:
+        variances, df = _forms(mixes, _gram(left, variances)).ravel() * null.noise.left, None
+    else:
+        shapes = mixes.astype(np.float32) @ left.transpose(1, 0, 2)
+        variances, df = exactly(null.noise, shapes.reshape(-1, left.shape[2]))
+    pvalues = _pvalues(of_shapes.ravel(), variances, df).reshape(sizes.shape)
+
+    x = left[0]
+    by_scores, by_weights, squares_by_weights, squares_by_variances = null.by_partners
+    scores, squares = x @ by_scores, x * x
+    if null.noise.is_by_row:
+        variances, df = squares @ squares_by_variances, None
+    else:
+        variances, df = _by_law(null, x)
+    variances = variances * null.noise.left
+    adjusted = None
+    if given_own:
+        shared = mixes[:, :2, :2] @ np.stack([squares @ by_weights, x * left[1] @ by_weights], 1)
+        slopes = shared * (exist / np.maximum(sizes, TINY))[:, :2, None]
+        taken = (slopes * shared).sum(axis=1) / np.maximum(squares @ squares_by_weights, TINY)
+        rest = scores - (slopes * of_shapes[:, :2, None]).sum(axis=1)
+        adjusted = np.hstack([pvalues, _pvalues(rest, variances * (1 - taken), df)])
+
+    kinds = ["line", "hyperbola", *["other_curves"] * (mixes.shape[1] - 2), *null.kinds]
+    exist = np.hstack([exist, exist[:, :1] & (variances > 0)])
+    pvalues = np.hstack([pvalues, _pvalues(scores, variances, df)])
+    return Scores(candidates, left, mixes, line, np.array(kinds), exist, pvalues, adjusted)
+
+
+def exactly(noise: Noise, directions: Array) -> tuple[Array, Array | None]:
+    """Their scores' variances, in units of the noise's deviation, and any degrees of freedom."""
+    cumulants = noise.law.cumulants(noise.projected(directions))
+    return cumulants.variances / noise.deviation**2, cumulants.degrees_of_freedom()
+
+
+def _pvalues(scores: Array, variances: Array, df: Array | None) -> Array:
+    z = scores / np.sqrt(np.maximum(variances, TINY), dtype=float)
+    return as_if_normal(np.where(variances > TINY, z, 0), df)
+
+
+def _by_law(null: SharedNull, x: Array) -> tuple[Array, Array | None]:
+    """The products' variances and degrees of freedom, where rows depend on each other."""
+    variances, df = np.empty((2, len(x), len(null.partners)))
+    for at, partner in enumerate(null.partners):
+        cumulants = null.noise.law.cumulants(x * partner)
+        variances[:, at], own = cumulants.variances, cumulants.degrees_of_freedom()
+        df[:, at] = np.inf if own is None else own
+    return variances / null.noise.deviation**2, None if np.isinf(df).all() else df
+
+
+def _gram(functions: Array, weights: Array) -> Array:
+    """``(candidates, functions, functions)``."""
+    weighted = (functions * weights).transpose(1, 0, 2)
+    if len(functions) > 2:
+        return (weighted @ functions.transpose(1, 2, 0)).astype(float)
+    return np.vecdot(weighted[:, :, None], functions.transpose(1, 0, 2)[:, None]).astype(float)
+
+
+def _forms(mixes: Array, gram: Array) -> Array:
+    return np.vecdot(mixes @ gram, mixes)
+
+
+def _mixes(gram: Array, candidates: Candidates, total: float) -> tuple[Array, Array, Array]:
+    """Those of the shapes, their weighted squares, and which of them exist.
+
+    The curve is orthogonal to the line, and further shapes to both. But a candidate of three values
+    has two steps for those: in a marker, the recessive and the dominant effect.
+    """
+    mixes = np.tile(np.eye(gram.shape[1]), (len(gram), 1, 1))
+    before = _forms(mixes, gram)
+    for at in range(2):
+        shared = mixes @ (gram @ mixes[:, at, :, None])
+        slopes = shared[:, at + 1 :] / np.maximum(shared[:, at, None], 1e-9 * total)
+        mixes[:, at + 1 :] -= slopes * mixes[:, at, None]
+    if (gaps := candidates.gaps) is not None:
+        steps = np.stack([np.ones_like(gaps), gaps * [-1, 1]], axis=2)
+        mixes, before = np.hstack([mixes, steps]), np.pad(before, ((0, 0), (0, 2)))
+    sizes = _forms(mixes, gram)
+    exist = sizes > NOTHING_LEFT * before + 1e-9 * total
+    exist[:, 1:] &= candidates.can_curve[:, None]
+    return mixes, sizes, exist

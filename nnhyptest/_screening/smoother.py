@@ -1,0 +1,112 @@
+"""Each candidate's own fit by the covariates, as two matrix products.
+
+What the null model misses of the response passes for an effect of any candidate that follows the
+same function of the covariates. So a candidate loses their lines, and each further group of
+functions that it is seen to follow. Taking all from every candidate would cost too much power.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, special
+
+from .._base.arrays import Array
+from .._design.responses import Censored
+from .._null import doubt
+from .._null.null_model import NullFit, most_relevant
+from .._null.study import Study
+
+FOLLOWS = 0.03  # the chance that a group is taken from a candidate that does not follow it
+MOST_FUNCTIONS, SHARE = 256, 0.25  # beside the lines; and for each independent unit
+FIRST_CELLS, FEWEST_FIRST = 150_000, 32  # the functions that every candidate meets, times rows
+FIRST_ROUGH = 16  # the groups of rough functions double in size from here
+
+
+@dataclass(frozen=True)
+class Smoother:
+    functions: Array  # (functions, rows), orthonormal under the rows' weights
+    weighted: Array  # times those weights
+    spreads: Array  # the variance of each coefficient, for a candidate that is noise
+    edges: Array  # of the groups; the first holds the lines
+    n_first: int  # groups
+
+    @classmethod
+    def of(cls, study: Study, fit: NullFit) -> "Smoother":
+        response, (lines, *groups) = study.response, _groups(study, fit)
+        weights = response.row_weights / response.row_weights.mean()
+        count = min(study.units.count, response.size)
+        if isinstance(response, Censored):  # whose information lies in its events
+            count = min(count, 2 * int(response.y.sum()))
+        room = min(MOST_FUNCTIONS, int(SHARE * count), doubt.MOST_CELLS * 4 // len(weights))
+        kept = [_new(lines, np.empty((0, len(weights))), weights)]
+        for group in groups:
+            if room > 0 and len(new := _new(group, np.vstack(kept), weights)[:room]):
+                kept.append(new)
+                room -= len(new)
+        functions, ends = np.vstack(kept), np.cumsum([len(group) for group in kept])
+        first = ends[0] + max(FEWEST_FIRST, FIRST_CELLS // len(weights))
+        arrays = functions, functions * weights, functions**2 @ weights**2
+        single = (array.astype(np.float32) for array in arrays)
+        return cls(*single, np.r_[0, ends], int((ends <= first).sum()))  # type: ignore[call-arg]
+
+    @property
+    def n_lines(self) -> int:
+        return int(self.edges[1])
+
+    def left(self, shapes: Array, in_full: bool) -> Array:
+        """What it leaves of the centred ``(shapes, candidates, rows)``, which it uses up.
+
+        In full, every shape of a candidate also loses what its first two follow. Otherwise the
+        first meets the first groups, and the others only the lines.
+        """
+        if in_full:
+            shapes -= self._fitted(shapes, len(self.edges) - 1)
+        else:
+            shapes[:1] -= self._fitted(shapes[:1], self.n_first)
+            shapes[1:] -= self._fitted(shapes[1:], 1)
+        return shapes
+
+    def _fitted(self, shapes: Array, n_groups: int) -> Array:
+        flat, edges = shapes.reshape(-1, shapes.shape[2]), self.edges[: n_groups + 1]
+        coefficients = flat @ self.weighted[: edges[-1]].T
+        if n_groups > 1 and len(flat):
+            squares = coefficients**2
+            # With uneven weights this difference is rough, and may fall below 0.
+            noise = np.maximum(np.vecdot(flat, flat) - squares.sum(axis=1), 0)
+            bounds = special.chdtri(np.diff(edges), FOLLOWS) / (flat.shape[1] - edges[-1])
+            evidence = np.add.reduceat(squares / self.spreads[: edges[-1]], edges[:-1], axis=1)
+            follows = (evidence > noise[:, None] * bounds).reshape(*shapes.shape[:2], -1)
+            follows |= follows[:2].any(axis=0)
+            follows[..., 0] = True
+            coefficients *= np.repeat(follows.reshape(len(flat), -1), np.diff(edges), axis=1)
+        return (coefficients @ self.functions[: edges[-1]]).reshape(shapes.shape)
+
+
+def _groups(study: Study, fit: NullFit) -> list[Array]:
+    """Each ``(functions, rows)``, the smoothest first."""
+    basis = study.basis.of(study.effects)
+    ranks = np.arange(len(basis.block)) - np.searchsorted(basis.block, basis.block)
+    curves = [basis.matrix[:, (basis.penalty > 0) & (ranks == rank)].T for rank in range(3)]
+    groups = [basis.unpenalised().matrix.T, curves[0], np.vstack(curves[1:])]
+    if fit.selected:
+        groups.insert(1, fit.selected.matrix.T)
+    scores = study.response.scores(fit.held_out)
+    few = study.clipped[:, most_relevant(study.clipped, fit.fitted, scores, doubt.MOST_INPUTS)]
+    first, second = few.T[np.array(np.triu_indices(few.shape[1], 1))]
+    groups += [first * second, basis.matrix[:, (basis.penalty > 0) & (ranks > 2)].T]
+    if few.shape[1] > 1:
+        rough = doubt.rough_functions(few, MOST_FUNCTIONS)
+        groups += np.split(rough, FIRST_ROUGH * 2 ** np.arange(4))
+    return groups
+
+
+def _new(functions: Array, known: Array, weights: Array) -> Array:
+    """An orthonormal basis of what they add to the `known` ones."""
+    if not len(functions):
+        return functions
+    size = (functions**2 @ weights).max()
+    for _ in range(2):  # once leaves rounding
+        functions = functions - (functions * weights) @ known.T @ known
+    sizes, axes = linalg.eigh((functions * weights) @ functions.T)
+    kept = np.flatnonzero(sizes > 1e-6 * size)[::-1]
+    return (axes[:, kept] / np.sqrt(sizes[kept])).T @ functions

@@ -1,0 +1,71 @@
+"""Genotypes in PLINK's .bed, .bim and .fam files, as counts of each marker's first allele."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from bed_reader import open_bed
+
+from ..._base.arrays import Array
+from ..._base.errors import DataError
+from .source import Block, Piece, file_digest, reading
+
+HEADING = b"\x6c\x1b\x01"  # the last byte says that each marker's samples lie together
+BIM = {0: "chromosome", 1: "term", 3: "position", 4: "allele"}
+
+
+@dataclass(frozen=True)
+class PlinkSource:
+    path: Path
+    labels: pd.DataFrame
+    rows: pd.Index
+    has_ids = True
+
+    @classmethod
+    def of(cls, path: Path) -> "PlinkSource":
+        if absent := [s for s in (".bed", ".bim", ".fam") if not path.with_suffix(s).exists()]:
+            raise DataError(
+                f"PLINK's three files go together, and {path.stem}{absent[0]} is absent."
+            )
+        samples = _lines(path.with_suffix(".fam"), {1: "str", 5: "str"})
+        kinds = {0: "category", 1: "str", 3: "int64", 4: "category", 5: "category"}
+        markers = _lines(path.with_suffix(".bim"), kinds)[list(BIM)].rename(columns=BIM)
+        with reading(path), path.open("rb") as file:
+            heading, size = file.read(3), path.stat().st_size
+        if heading != HEADING:
+            raise DataError(
+                f"{path.name} is not a .bed file of genotypes by marker. Write one with "
+                "'plink2 --make-bed'."
+            )
+        if size != (expected := 3 + -(-len(samples) // 4) * len(markers)):
+            fault = "it was cut short" if size < expected else "its .bim or .fam was cut short"
+            raise DataError(
+                f"{path.name} has {size:,} bytes, but {len(markers):,} markers of {len(samples):,} "
+                f"samples take {expected:,}. Either {fault}, or the three files do not go together."
+            )
+        return cls(path, markers, pd.Index(samples[1]))
+
+    @property
+    def description(self) -> str:
+        return self.path.name
+
+    def piece(self, start: int, stop: int) -> Piece:
+        return partial(_read, self.path, (len(self.rows), len(self.labels)), slice(start, stop))
+
+    def digest(self) -> str:
+        return file_digest(self.path)
+
+
+def _lines(path: Path, kinds: dict[int, str]) -> pd.DataFrame:
+    with reading(path):
+        return pd.read_csv(
+            path, sep=r"\s+", header=None, usecols=list(kinds), dtype=kinds, na_filter=False
+        )
+
+
+def _read(path: Path, shape: tuple[int, int], markers: slice, rows: Array) -> Block:
+    with reading(path), open_bed(path, *shape) as bed:
+        counts = bed.read(np.s_[rows, markers], "float32", order="F", num_threads=1)
+    return Block.of_numbers(counts.T, are_counts=True)

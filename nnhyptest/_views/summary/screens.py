@@ -1,0 +1,100 @@
+"""What a screen's summary says."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.text import counted, shortened
+from ..._design import Design
+from ..._design.responses import Categories
+from ..._hypotheses.multiplicity import ADJUSTMENTS
+from ..._screening.findings import Screened
+from . import numbers
+from .content import HEADINGS
+from .effects import subject_of
+from .facts import about_data
+from .tables import Column, Content, Table
+
+ALPHA = 0.05
+INFLATED, ENOUGH = 1.1, 200  # an inflation factor, and the candidates from which to remark on it
+ERROR_OF_INFLATION = 2.33  # times the root of the number of independent candidates
+
+
+def facts_of_screen(design: Design, source: str, seed: int) -> list[str]:
+    facts = [*about_data(design), f"Candidates: from {source}"]
+    if not isinstance(design.response, Categories):
+        ratio = design.family.ratio_name or "odds ratio" * design.family.has_levels
+        measure = f"the log {ratio} for" if ratio else "the change in"
+        facts.append(
+            f"Estimate: {measure} {subject_of(design)}, for one unit or allele more; in a factor "
+            "of two levels, for the second"
+        )
+    return [*facts, f"Method: asymptotic, each candidate given the covariates, seed {seed}"]
+
+
+def about_relatives(design: Design) -> str:
+    if design.groups is None:
+        return (
+            "This is no mixed model, and it took the rows to be independent. Relatives need "
+            "cluster=, with a label for each family; without it their p-values are too small."
+        )
+    return (
+        "This is no mixed model. It allows for dependence within a cluster, and for none between "
+        "clusters, such as that of distant relatives."
+    )
+
+
+def summarise_screen(screened: Screened, top: int) -> Content:
+    tables, facts, notes = [], list(screened.facts), list(screened.notes)
+    for hypothesis, inflation in screened.inflation.items():
+        table = screened.table_of(hypothesis)
+        if count := int(table["pvalue"].notna().sum()):
+            tables.append(_top(table.nsmallest(min(top, count), "pvalue"), screened.adjust))
+        facts.append(_counts(table, inflation, screened.adjust))
+        if count >= ENOUGH and inflation > max(INFLATED, 1 + 3 * ERROR_OF_INFLATION / count**0.5):
+            notes.append(
+                f"The p-values of {hypothesis} are small throughout. Many real effects do that, "
+                "but so do relatives, and ancestry or a batch that the covariates lack. Look at "
+                "the QQ plot."
+            )
+    return Content(screened.call, tables, facts, notes, list(screened.warnings))
+
+
+def _top(table: pd.DataFrame, adjust: str) -> Table:
+    def column(heading: str, name: str, written: Any = str, is_text: bool = False) -> Column:
+        return Column(heading, list(map(written, table[name])), is_text=is_text)
+
+    hypothesis, columns = table["hypothesis"].iloc[0], []
+    if "chromosome" in table:
+        columns += [column("Chr", "chromosome", is_text=True), column("Position", "position")]
+        columns.append(column("Allele", "allele", lambda text: shortened(text, 9), is_text=True))
+    columns.append(column("n", "n"))
+    if table["estimate"].notna().any():
+        for heading, name in (("Estimate", "estimate"), ("Std. Error", "se")):
+            columns.append(column(heading, name, lambda value: numbers.number(value, 3)))
+    columns.append(column(HEADINGS[hypothesis], "pvalue", _pvalue))
+    title = f"The top candidates by {hypothesis}"
+    if adjust != "none":
+        columns.append(column("Adjusted", "pvalue_adjusted", _pvalue))
+        title += f" (adjusted by {ADJUSTMENTS[adjust]})"
+    return Table(title, table["term"].tolist(), columns)
+
+
+def _pvalue(value: float) -> str:
+    """Genetics reads p-values far below R's usual bound."""
+    return numbers.pvalue(value, smallest=1e-290)
+
+
+def _counts(table: pd.DataFrame, inflation: float, adjust: str) -> str:
+    found = int((table["pvalue_adjusted"] <= ALPHA).sum())
+    text = (
+        f"{table['hypothesis'].iloc[0].capitalize()}: "
+        f"{counted(int(table['pvalue'].notna().sum()), 'candidate')} tested, {found:,} with "
+        f"{'a' if adjust == 'none' else 'an adjusted'} p-value of at most {ALPHA}"
+    )
+    if np.isfinite(inflation):
+        text += f"; inflation factor {inflation:.3f}"
+    reasons = table["note"][table["pvalue"].isna()].value_counts()
+    untested = ", ".join(f"{count:,} ({reason})" for reason, count in reasons.items())
+    return text + f"; not tested: {untested}" * bool(untested)
