@@ -1,10 +1,23 @@
 """Additive models, by mgcv or by statsmodels."""
 
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 from .._base.errors import BackendError, check_choice
-from .model import Backend
+
+if TYPE_CHECKING:  # the command line starts R through this, before it has loaded anything else
+    from .model import Backend
 
 
-def choose_backend(gam: str) -> Backend:
+def load_r() -> None:
+    """Ahead of its use. `choose_backend` tells what is wrong with it."""
+    from . import r_session
+
+    with suppress(BackendError):
+        r_session.call("versions")
+
+
+def choose_backend(gam: str) -> "Backend":
     check_choice("gam", gam, ("auto", "mgcv", "statsmodels"))
     if gam != "statsmodels":
         from .mgcv_backend import Mgcv

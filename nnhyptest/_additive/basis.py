@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
+from itertools import chain
 
 import numpy as np
 
@@ -23,13 +24,29 @@ class Basis:
     block: Array  # (columns,)
     spans: dict[Effect, range]
 
+    @cached_property
+    def mean_squares(self) -> Array:
+        return np.einsum("ij,ij->j", self.matrix, self.matrix) / len(self.matrix)
+
     def columns(self, effects: Iterable[Effect]) -> Array:
-        return np.array(
-            [0, *(c for effect in effects for p in pieces(effect) for c in self.spans[p])]
-        )
+        return np.array([0, *chain.from_iterable(map(self._columns_of, effects))])
+
+    @cached_property
+    def _known(self) -> dict[Effect, list[int]]:
+        return {}
+
+    def _columns_of(self, effect: Effect) -> list[int]:
+        if (found := self._known.get(effect)) is None:
+            found = self._known[effect] = [c for piece in pieces(effect) for c in self.spans[piece]]
+        return found
 
     def part(self, columns: Array) -> "Basis":
-        return Basis(self.matrix[:, columns], self.penalty[columns], self.block[columns], {})
+        matrix = self.matrix.take(columns, axis=1)
+        return Basis(matrix, self.penalty[columns], self.block[columns], {})
+
+    def lines(self, effects: Iterable[Effect]) -> "Basis":
+        columns = self.columns(effects)
+        return self.part(columns[self.penalty[columns] == 0])
 
     def of(self, effects: Iterable[Effect]) -> "Basis":
         return self.part(self.columns(effects))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from .._base.arrays import Array
 from .._base.errors import BackendError
@@ -48,7 +48,9 @@ class ClassicalFit:
             return Test(np.nan, len(own), np.nan)
         wald, count = float(estimates @ np.linalg.pinv(covariance) @ estimates), len(own)
         is_f = np.isfinite(self.df)
-        pvalue = stats.f.sf(wald / count, count, self.df) if is_f else stats.chi2.sf(wald, count)
+        pvalue = (
+            special.fdtrc(count, self.df, wald / count) if is_f else special.chdtrc(count, wald)
+        )
         if count == 1:
             return Test(float(np.copysign(np.sqrt(wald), estimates[0])), 1, pvalue)
         return Test(wald / count if is_f else wald, count, pvalue)

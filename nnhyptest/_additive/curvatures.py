@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy import interpolate, linalg
+import scipy
+from scipy import linalg
 
 from .._base.arrays import Array
 from .._design.terms import standardised
@@ -36,7 +37,7 @@ class Curvatures:
             self.kept[key] = Kept(rows, matrix[rows], penalty)
             return matrix, penalty
         rows, matrix, penalty = self.kept[key]
-        return interpolate.CubicSpline(x[rows], matrix)(x), penalty
+        return scipy.interpolate.CubicSpline(x[rows], matrix)(x), penalty
 
 
 def _nodes(x: Array) -> Array:

@@ -12,9 +12,7 @@ from .._design.responses import Censored, Ordered, Response
 from . import r_session
 from .model import Effect, Model, NotConvergedError, Test, Variable
 
-# gam() takes time in proportion to rows times coefficients squared times smooths. Past this much,
-# a few seconds, bam() fits the same model instead.
-LARGE = 2e8
+LARGE = 2e8  # of `Model.work`, a few seconds; past it, bam() fits the same model instead
 # Evaluations of the deviance. A fit that converges takes about 100, and one that separates the
 # response takes thousands.
 MOST_STEPS = 600
@@ -43,9 +41,7 @@ class Mgcv:
         return smooth["basis"], smooth["penalty"]
 
     def fit(self, model: Model, *, bounded: bool = False) -> "MgcvFit":
-        smooths = [effect for effect in model.effects if not effect.is_parametric]
-        size = len(model.effects) + sum(e.k ** len(e.variables) for e in smooths)
-        large = len(model.offset) * size**2 * len(smooths) > self.large
+        large = model.work > self.large
         if isinstance(response := model.response, Censored):
             if response.risk.start is not None or response.prior is not None:
                 raise BackendError("mgcv's cox.ph takes no delayed entry and no weights.")

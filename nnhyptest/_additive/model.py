@@ -55,6 +55,13 @@ class Model:
     def offset(self) -> Array:
         return self.response.offset
 
+    @property
+    def work(self) -> float:
+        """To which mgcv's time is in proportion: rows times coefficients squared times smooths."""
+        smooths = [effect for effect in self.effects if not effect.is_parametric]
+        size = len(self.effects) + sum(e.k ** len(e.variables) for e in smooths)
+        return float(len(self.offset) * size**2 * len(smooths))
+
     def keeping(self, effects: list[Effect]) -> "Model":
         return replace(self, effects=tuple(effects))
 
@@ -101,19 +108,27 @@ class Fitted(Protocol):
         `rows` is ``(variables, points)``.
         """
 
+
+class Native(Fitted, Protocol):
     def native(self) -> Any:
         """The library's own object."""
 
 
-class Backend(Protocol):
-    name: str
+class Fitter(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def fit(self, model: Model, *, bounded: bool = False) -> Fitted:
+        """A `bounded` fit gives up after a fixed number of steps."""
+
+
+class Backend(Fitter, Protocol):
     description: str
 
     def spline(self, values: Array, k: int, bs: str) -> tuple[Array, Array]:
         """A ``(rows, functions)`` basis and its penalty matrix."""
 
-    def fit(self, model: Model, *, bounded: bool = False) -> Fitted:
-        """A `bounded` fit gives up after a fixed number of steps."""
+    def fit(self, model: Model, *, bounded: bool = False) -> Native: ...
 
 
 def working_model(design: Design, *, as_written: bool = False) -> Model:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import statsmodels
-from scipy import stats
 from statsmodels.gam.generalized_additive_model import GLMGam
 from statsmodels.gam.smooth_basis import (
     GenericSmoothers,
@@ -26,6 +25,7 @@ from .._base.errors import BackendError, warn
 from .._design.families import Family
 from .._design.families.family import CanonicalFamily
 from .basis import build_basis
+from .basis_fit import BasisFit
 from .curvatures import Curvatures
 from .model import Effect, Model, Test
 from .reml import fit_additive
@@ -84,11 +84,11 @@ def _scored(make: Callable[[], Any], start: Array, family: Family) -> Any:
     return make().fit(start_params=start, maxiter=1)
 
 
-class StatsmodelsFit:
+class StatsmodelsFit(BasisFit):
     """A `GLMGam` at the penalties that REML chose, or a `GLM` if nothing is smooth."""
 
     def __init__(self, model: Model, backend: Statsmodels) -> None:
-        self.model, self.backend = model, backend
+        self.model, self.spline = model, backend.spline
         self.basis = basis = build_basis(
             model.keeping([replace(e, bs="cr") for e in model.effects]), Curvatures(backend.spline)
         )
@@ -117,7 +117,10 @@ class StatsmodelsFit:
                     lines = basis.matrix[:, free]
                     make = partial(GLMGam, y, lines, smoother, alpha=[0.5], **options)
                 self.result = _scored(make, reml.coefficients[self.order], family)
-        self.eta = self.stretch * (basis.matrix[:, self.order] @ self.result.params) + model.offset
+        self.coefficients = self.stretch * np.asarray(self.result.params)[np.argsort(self.order)]
+        self.eta = basis.matrix @ self.coefficients + model.offset
+        self.deviance, self.scale = self.result.deviance, self.result.scale
+        self.df_left = self.result.df_resid
         self.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
 
     def test(self, effect: Effect) -> Test:
@@ -133,38 +136,6 @@ class StatsmodelsFit:
         if len(own) == 1 and effect.is_parametric:
             return test._replace(statistic=float(np.copysign(np.sqrt(wald), coefficients[0])))
         return test
-
-    def against(self, smaller: "StatsmodelsFit") -> Test:
-        gain = (smaller.result.deviance - self.result.deviance) / self.result.scale
-        return self._referred(max(gain, 0.0), smaller.result.df_resid - self.result.df_resid)
-
-    def _referred(self, chi_square: float, df: float) -> Test:
-        if df <= 0:
-            return Test(np.nan, df, np.nan)
-        if not self.model.family.fixes_dispersion:
-            return Test(chi_square / df, df, stats.f.sf(chi_square / df, df, self.result.df_resid))
-        return Test(chi_square, df, stats.chi2.sf(chi_square, df))
-
-    def at(self, rows: Array) -> Array:
-        coefficients = self.stretch * np.asarray(self.result.params)[np.argsort(self.order)]
-        eta = np.full(rows.shape[1], coefficients[0])
-        for effect, span in self.basis.spans.items():
-            if len(effect.variables) == 1:
-                eta += (self.basis.matrix[:, span] @ coefficients[span])[rows[effect.variables[0]]]
-                continue
-            columns = np.ones((len(eta), 1))
-            for variable in effect.variables:
-                margin = self._margin(effect, variable)[rows[variable]]
-                columns = (columns[:, :, None] * margin[:, None, :]).reshape(len(eta), -1)
-            eta += columns @ coefficients[span]
-        return eta
-
-    def _margin(self, effect: Effect, variable: int) -> Array:
-        """The columns of one variable, of whose products an interaction is made."""
-        kind = "line" if effect.is_parametric else "smooth"
-        alone = replace(effect, kind=kind, variables=(variable,))
-        curvatures = Curvatures(self.backend.spline)
-        return build_basis(self.model.keeping([alone]), curvatures).matrix[:, 1:]
 
     def native(self) -> Any:
         if (unit := _unit(self.model)) != 1:

@@ -106,7 +106,7 @@ def fit(
     engines.check()
     if isinstance(specification, TorchNetwork) and engine == "fused":
         raise ArgumentError("engine='fused' cannot train a torch module. Use engine='auto'.")
-    roles = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
+    roles: Any = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
     dataset = read_dataset(formula, as_table(data), cluster, has_levels=kind.has_levels, **roles)
     design = make_design(dataset, kind)
     backend = choose_backend(gam)
@@ -239,7 +239,7 @@ class Fit(Estimates):
             outcomes = run_tests(analysis, asked, settings, checkpoint=kept, **options)
         after = about_divergence(asked, outcomes)
         if diagnostics:
-            after += analysis.warnings(METHODS[method], asked, n_jobs)
+            after += analysis.warnings(METHODS[method], asked, n_jobs, progress)
         for message in after:
             warn(message)
         engine = analysis.engines.in_words(analysis.network)

@@ -15,6 +15,7 @@ from .._hypotheses.question import as_list, label_of, term_or_pairs
 from .._storage.archive import as_path
 from .._storage.results import save_result
 from .._views.summary import Summary, summarise
+from .arguments import checked_jobs
 from .estimates import Estimates
 
 if TYPE_CHECKING:
@@ -48,7 +49,9 @@ class Result(Generic[_Fit]):
         """
         return self._findings.table()
 
-    def summary(self, alpha: float = 0.05) -> Summary:
+    def summary(
+        self, alpha: float = 0.05, *, n_jobs: int | None = None, progress: bool | None = None
+    ) -> Summary:
         """A summary in the manner of R's ``summary.lm``.
 
         Parameters
@@ -56,6 +59,8 @@ class Result(Generic[_Fit]):
         alpha : float
             The level at which the unadjusted p-values give each term's verdict. The effects'
             intervals have the coverage ``1 - alpha``.
+        n_jobs, progress
+            As for :meth:`Fit.test`. The first summary works out the effects and the comparison.
 
         Returns
         -------
@@ -63,7 +68,11 @@ class Result(Generic[_Fit]):
             It prints itself, and has ``to_html()`` and ``to_latex()``.
         """
         check_probability("alpha", alpha)
-        return Summary(summarise(self._fit._analysis, self._findings, alpha))
+        analysis, findings = self._fit._analysis, self._findings
+        alone = dict.fromkeys(q.positions[0] for q in findings.questions if not q.positions[1:])
+        positions = [] if findings.shows_slopes else list(alone)
+        analysis.prepare_summary(positions, checked_jobs(n_jobs), progress)
+        return Summary(summarise(analysis, findings, alpha))
 
     def null_distribution(self, hypothesis: str, term: str) -> Array:
         """The statistics of the resamples that one test counted, in the order drawn.

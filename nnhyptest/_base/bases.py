@@ -1,6 +1,7 @@
 """Small bases of functions, as columns."""
 
 import numpy as np
+import pandas as pd
 from scipy import linalg
 
 from .arrays import Array
@@ -15,6 +16,11 @@ def orthonormal(columns: Array) -> Array:
 def hats(places: Array, count: int) -> Array:
     """``(rows, count)``: piecewise-linear functions of `places`, with even knots from 0 to 1."""
     return np.maximum(1 - abs(places[:, None] * (count - 1) - np.arange(count)), 0)
+
+
+def ranks(values: Array) -> Array:
+    """From 1 along the first axis, with the mean for ties. scipy's take half a second to load."""
+    return pd.DataFrame(values).rank().to_numpy().reshape(values.shape)
 
 
 def centred(functions: Array) -> Array:

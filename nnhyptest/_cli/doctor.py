@@ -12,6 +12,7 @@ from .._version import __version__
 
 EXTRAS = {
     "Dask": ("dask", ["distributed"]),
+    "PLINK's files": ("files", ["bed_reader"]),
     "Excel, Parquet, .rds, SPSS and SAS": ("files", ["openpyxl", "pyarrow", "rdata", "pyreadstat"]),
 }
 

@@ -9,6 +9,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from .._api.result import Result
+from .._api.screen import Screen
 from .._base import limits
 from .._hypotheses.question import find_term
 from .._views.summary.effects import importance_table
@@ -54,11 +55,8 @@ def report(result: Result, by: str | None = None) -> str:
         caption = f"Each test's statistic on the resamples and on the data.{some}"
         figures.append(_figure(result.plot(terms=labels), caption))
     cited = references(analysis, result._findings)
-    title = escape(f"Neural-network tests for {analysis.design.response.name}")
-    lines = [
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title>\n<style>\n{STYLE}\n</style>\n</head>\n<body>\n<h1>{title}</h1>",
+    return _page(
+        f"Neural-network tests for {analysis.design.response.name}",
         result.summary().to_html(),
         "<h2>Importance</h2>",
         table_as_html(importance_table(fit.importance(terms=terms))),
@@ -66,6 +64,26 @@ def report(result: Result, by: str | None = None) -> str:
         *figures,
         f"<h2>Methods</h2>\n<p>{escape(methods_paragraph(analysis, result._findings))}</p>",
         f"<h2>References</h2>\n<ul>{''.join(f'<li>{escape(r)}</li>' for r in cited)}</ul>",
+    )
+
+
+def screen_report(screen: Screen) -> str:
+    return _page(
+        "A screen of candidates",
+        screen.summary(MOST_TERMS).to_html(),
+        "<h2>Plots</h2>",
+        _figure(screen.plot("manhattan"), "Each candidate's unadjusted p-value."),
+        _figure(screen.plot("qq"), "The same p-values, against those of no effect."),
+    )
+
+
+def _page(title: str, *body: str) -> str:
+    title = escape(title)
+    lines = [
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{title}</title>\n<style>\n{STYLE}\n</style>\n</head>\n<body>\n<h1>{title}</h1>",
+        *body,
         "</body>\n</html>\n",
     ]
     return "\n".join(lines)

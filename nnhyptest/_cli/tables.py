@@ -10,7 +10,6 @@ from .._api.fit import Fit
 from .._base.errors import ArgumentError, check_probability
 from .._hypotheses.question import find_term, term_or_pairs
 
-TABLES = ("tests", "effects", "curve", "slopes", "importance")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # of a cell that a spreadsheet would evaluate
 
 
@@ -30,7 +29,7 @@ class Wanted:
             check_probability("--level", self.level)
         serves = {
             "--by": (self.by is not None and not has_report, ("effects", "curve")),
-            "--level": (self.level is not None, TABLES[1:]),
+            "--level": (self.level is not None, ("effects", "curve", "slopes", "importance")),
             "--exponentiate": (self.exponentiate, ("effects",)),
         }
         for flag, (is_given, tables) in serves.items():
@@ -63,7 +62,8 @@ def formatted(table: pd.DataFrame, form: str) -> str:
     if form == "json":  # which has no infinity
         cells = table.astype(object).where(table.notna() & ~table.isin([np.inf, -np.inf]), None)
         return json.dumps(cells.to_dict("records"), indent=1, default=str)
-    return table.map(_as_text).to_csv(index=False, lineterminator="\n").rstrip("\n")
+    texts = table.select_dtypes(exclude="number").astype(object).map(_as_text)
+    return table.assign(**texts).to_csv(index=False, lineterminator="\n").rstrip("\n")
 
 
 def _as_text(cell: object) -> object:

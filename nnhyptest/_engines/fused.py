@@ -1,6 +1,7 @@
 """The fused CPU engine: lays networks out one to a SIMD lane, and drives the kernel."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,8 +28,7 @@ class FusedEngine:
     def train(self, network: Network, schedule: Schedule, task: Task) -> Array:
         n_replicates, n_rows = task.targets.shape
         network, places = _in_fours(network)
-        layers, nodes = _graph(network)
-        spans = _free_spans(network)
+        layers, nodes, spans = _layout(network.sizes, network.free.astype("f4").tobytes())
         orders = schedule.orders(n_rows)
         rates, epsilons = schedule.steps(n_rows)
         batch_size = min(schedule.batch_size, n_rows)
@@ -38,7 +38,7 @@ class FusedEngine:
         trained = np.empty((n_replicates, len(network.start)), np.float32)
         for group in _groups(n_replicates):
             data = _data(task.inputs, group, by_row)
-            state = tuple(_zeros(len(network.start), LANES) for _ in range(4))
+            state = tuple(_zeros(4, len(network.start), LANES))
             state[0][:] = network.start[:, None]
             settings = _in_lanes(by_replicate[group])
             for step in range(0, len(rates), steps_per_call):
@@ -71,7 +71,7 @@ class FusedEngine:
         n_rows = len(inputs.values)
         network, places = _in_fours(network)
         in_lanes = _zeros(len(network.start), LANES)
-        layers, nodes = _graph(network)
+        layers, nodes, _ = _layout(network.sizes, network.free.astype("f4").tobytes())
         work = _workspace(layers)
         rows_per_call = ROWS * max(1, self.work_per_call // (len(network.start) * ROWS))
         out = _zeros(1 + len(columns), ROWS * math.ceil(n_rows / ROWS), LANES)
@@ -135,7 +135,7 @@ def _in_lanes(values: Array) -> Array:
 
 
 def _workspace(layers: Array) -> tuple[Array, ...]:
-    return tuple(_zeros(layers[-1], ROWS, LANES) for _ in range(3))
+    return tuple(_zeros(3, layers[-1], ROWS, LANES))
 
 
 def _data(inputs: Inputs, group: slice, by_row: list[Array]) -> tuple[Array, Array, Array]:
@@ -150,6 +150,14 @@ def _data(inputs: Inputs, group: slice, by_row: list[Array]) -> tuple[Array, Arr
     # Numba would compile again for a read-only array, as a worker may be sent.
     shared = np.require(inputs.values, np.float32, ["C", "W"])
     return shared, np.array(inputs.permuted, np.intp), table
+
+
+@lru_cache(maxsize=16)
+def _layout(sizes: tuple[int, ...], free: bytes) -> tuple[Array, Array, Array]:
+    """On few rows this takes as long as the training, and each block of resamples asks again."""
+    flags = np.frombuffer(free, np.float32)
+    network = Network(sizes, "", flags, flags)
+    return *_graph(network), _free_spans(network)
 
 
 def _graph(network: Network) -> tuple[Array, Array]:

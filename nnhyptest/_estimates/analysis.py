@@ -1,7 +1,6 @@
 """All that a fit says beside its tests, each part worked out on first use."""
 
-import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -10,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .._base.arrays import Array
-from .._base.threads import available_cores, on_threads, single_threaded
+from .._base.progress import progress_bar
+from .._base.threads import Threads, available_cores, single_threaded
 from .._design import Term
 from .._hypotheses import Method, Question
 from .._hypotheses.remarks import FEWEST_CARRYING
@@ -166,16 +166,20 @@ class Analysis(Setup):
             known |= dict(zip(new, found, strict=True))
         return [known[key] for key in keys]
 
-    def warnings(self, method: Method, questions: list[Question], n_jobs: int | None) -> list[str]:
+    def warnings(
+        self, method: Method, questions: list[Question], n_jobs: int | None, progress: bool | None
+    ) -> list[str]:
         """What the diagnostics say of answering these questions by this method."""
         study, terms = self.study, dict[str, tuple[Term, ...]]()
         for question in questions:
             own = question.terms(self.design)
             terms |= {t.name: (t,) for t in own} if question.is_pair else {question.label: own}
         jobs = [partial(study.given_others, group) for group in terms.values()]
-        explained, *fits = self._on_threads([lambda: self.explained, *jobs], n_jobs)
+        explained, *fits = self._on_threads(
+            [lambda: self.explained, *jobs], n_jobs, progress and None
+        )
         explained = diagnostics.as_in_r(explained, self.design)
-        self._on_threads(method.groundwork(study, questions), n_jobs)
+        self._on_threads(method.groundwork(study, questions), n_jobs, progress and None)
         given_others = dict(zip(terms, fits, strict=True))
         first = next(iter(self.parts.values()))
         with single_threaded():
@@ -188,9 +192,41 @@ class Analysis(Setup):
                 *diagnostics.about_fit(explained, self.network is not None),
             ]
 
-    def _on_threads(self, jobs: list[Callable[[], Any]], n_jobs: int | None) -> list[Any]:
+    def prepare_summary(
+        self, positions: list[int], n_jobs: int | None, progress: bool | None
+    ) -> None:
+        """These terms' effects on threads, while the calling thread, which has R, compares."""
+        new = [
+            (part, position)
+            for part in self.parts.values()
+            for position in positions
+            if (position, None) not in part.known_effects
+        ]
+        jobs = [partial(effects, part.study, self.design.terms[p], None) for part, p in new]
+        if jobs:
+            found = self._on_threads(jobs, n_jobs, progress, lambda: self.comparison)
+            for (part, position), own in zip(new, found, strict=True):
+                part.known_effects[position, None] = own
+
+    def _on_threads(
+        self,
+        jobs: Sequence[Callable[[], Any]],
+        n_jobs: int | None,
+        progress: bool | None = None,
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> list[Any]:
         count = min(n_jobs or available_cores(), self.study.fits_at_once)
-        return on_threads(operator.call, jobs, count)
+        with progress_bar(len(jobs), "fits", progress) as bar, single_threaded():
+            self.study.prepare()
+            if count == 1:
+                meanwhile()
+            with Threads(count) as threads:
+                futures = [threads.submit(job) for job in jobs]
+                for future in futures:
+                    future.add_done_callback(lambda _: bar.update())
+                if count > 1:
+                    meanwhile()
+                return [future.result() for future in futures]
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what lives in R, and so is of no use in another process."""

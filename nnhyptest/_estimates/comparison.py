@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._additive.basis_fit import OwnFits
 from .._additive.model import (
     Backend,
     Effect,
     Fitted,
+    Fitter,
     Model,
     NotConvergedError,
     Test,
@@ -28,6 +30,7 @@ UNKNOWN = Test(np.nan, np.nan, np.nan)
 # Past this many terms, or rows times terms, one model with a curvature for every term serves all
 # the tests of nonlinearity.
 SEPARATE_TERMS, SEPARATE_CELLS = 10, 50_000
+MOST_WORK = 5e9  # of `Model.work`: about a quarter of a minute
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,22 @@ class Attempt:
     given_up: bool = False
 
 
-def written_model(design: Design, backend: Backend) -> Model:
+def written_model(design: Design, backend: Fitter) -> Model:
     """statsmodels has no ``te()``, and takes it as ``s(a) + s(b) + ti(a, b)``."""
     return working_model(design, as_written=backend.name == "mgcv")
 
 
+def _affordable(design: Design, backend: Backend) -> Fitter:
+    bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
+    if with_curvature(design, working_model(design), bending).work > MOST_WORK:
+        return OwnFits(backend.spline)
+    return backend
+
+
 def written_gam(design: Design, backend: Backend) -> Attempt:
     """The model of `Fit.gam_model`, behind the tests of association and the plotted curves."""
-    model = written_model(design, backend)
+    fitter = _affordable(design, backend)
+    model = written_model(design, fitter)
     y = design.response.y
     n_events = min((y > y.min()).sum(), (y < y.max()).sum())
     if isinstance(design.response, Censored):
@@ -67,10 +78,10 @@ def written_gam(design: Design, backend: Backend) -> Attempt:
             f"for {counted(len(design.terms), 'term')}."
         )
         return _failed("gam", model, reason, given_up=True)
-    return _attempt("gam", model, backend)
+    return _attempt("gam", model, fitter)
 
 
-def _attempt(name: str, model: Model, backend: Backend) -> Attempt:
+def _attempt(name: str, model: Model, backend: Fitter) -> Attempt:
     uncentred = {variable for effect in _uncentred(model) for variable in effect.variables}
     try:
         fit = backend.fit(model.standardised(uncentred), bounded=True)
@@ -114,7 +125,7 @@ def _lm(model: Model) -> Model:
 class _Fits:
     """The fits behind one column. Each is made once, and none after one has been given up."""
 
-    def __init__(self, name: str, backend: Backend, first: Attempt) -> None:
+    def __init__(self, name: str, backend: Fitter, first: Attempt) -> None:
         self.name, self.backend, self.whole = name, backend, first.model
         self.kept = {first.model.effects: first.fit}
         self.warnings, self.given_up = list(first.warnings), first.given_up
@@ -153,20 +164,32 @@ def compare_outcomes(
 
 def of_lines(design: Design, backend: Backend) -> tuple[list[tuple[Any, ...]], list[str]]:
     """The rows of the classical model, and its warnings."""
-    from .._additive.classical import Classical
-    from .._additive.statsmodels_backend import Statsmodels
-
-    name, uses_r = design.linear_name, backend.name == "mgcv"
-    fitter: Any = Statsmodels() if name in ("lm", "glm") else Classical(design, uses_r)
+    name, fitter = design.linear_name, _classical(design, backend)
     lines = _Fits(name, fitter, _attempt(name, _lm(working_model(design)), fitter))
     rows = [("association", t.name, "lm", *_association(design, lines, t)) for t in design.terms]
     return rows, lines.warnings
 
 
+def _classical(design: Design, backend: Backend) -> Any:
+    if design.linear_name == "lm":  # statsmodels takes a second to load
+        return OwnFits(backend.spline)
+    from .._additive.classical import Classical
+    from .._additive.statsmodels_backend import Statsmodels
+
+    is_glm = design.linear_name == "glm"
+    return Statsmodels() if is_glm else Classical(design, uses_r=backend.name == "mgcv")
+
+
 def _of_smooths(
     design: Design, backend: Backend, gam: Attempt
 ) -> tuple[list[tuple[Any, ...]], list[str]]:
-    apart, smooths = working_model(design), _Fits("gam", backend, gam)
+    apart, smooths = working_model(design), _Fits("gam", _affordable(design, backend), gam)
+    if smooths.backend is not backend:
+        smooths.warnings.append(
+            f"{backend.name} would take minutes over so large a table. So the gam for comparison "
+            "was fitted by the package's own REML, and its smooths have Wald tests of a rounded "
+            f"rank. gam_model() still gives {backend.name}'s own fit."
+        )
     rows = [("association", t.name, "gam", *_association(design, smooths, t)) for t in design.terms]
     bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
     few = len(bending) <= SEPARATE_TERMS and len(bending) * design.n_rows <= SEPARATE_CELLS

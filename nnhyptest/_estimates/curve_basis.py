@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import interpolate, linalg
+import scipy
+from scipy import linalg
 
 from .._base.arrays import Array
 from .._design import Term
@@ -57,8 +58,8 @@ class CurveBasis:
         return grid
 
     @cached_property
-    def _splines(self) -> interpolate.CubicSpline:
-        return interpolate.CubicSpline(self.knots, np.eye(len(self.knots)), bc_type="natural")
+    def _splines(self) -> scipy.interpolate.CubicSpline:
+        return scipy.interpolate.CubicSpline(self.knots, np.eye(len(self.knots)), bc_type="natural")
 
     def __call__(self, values: Array, derivative: bool = False) -> Array:
         """``(values, functions)``. Beyond the last knots they go on straight."""

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg
 
 from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
-from .._base.bases import hats, products
+from .._base.bases import hats, products, ranks
 from .._design import Term
 from .._design.responses import unabsorbed
 from .._null.noise.moments import TINY, Moments
@@ -146,7 +146,7 @@ def _variances(
     smooth = relative_variances(inputs.astype(float), moments.residuals, fit.weights)
     squares = moments.residuals**2 / smooth / moments.dispersion
     x = term.standardised
-    places = (stats.rankdata(x) / len(x) + (x - x.min()) / np.ptp(x)) / 2
+    places = (ranks(x) / len(x) + (x - x.min()) / np.ptp(x)) / 2
     trends = products(within, hats(places, VARIANCE_KNOTS).T)
     sums = trends @ squares + VARIANCE_PRIOR * squares.mean()
     return smooth * (sums / (trends @ fit.weights + VARIANCE_PRIOR * fit.weights.mean()) @ trends)

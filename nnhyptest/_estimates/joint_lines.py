@@ -5,7 +5,8 @@ first lies apart from both.
 """
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from .._base.arrays import Array
 from .._design import Design
@@ -27,7 +28,7 @@ def joint_lines(design: Design, matrix: Array, links: Array, weights: Array) -> 
         value, gradient = deviance(design, links + matrix @ flat.reshape(shape), weights)
         return value + float(ridge * flat @ flat), (matrix.T @ gradient).ravel() + 2 * ridge * flat
 
-    found = optimize.minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B")
+    found = scipy.optimize.minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B")
     return found.x.reshape(shape)
 
 

@@ -49,16 +49,16 @@ def fit_partial(
 ) -> Partial:
     """`expected` are ``(functions, rows)`` of the other terms that go with the `own` columns."""
     null, response, matrix = study.null(terms, "not at all"), study.response, study.basis.matrix
-    x, columns = _given_others(study, terms), study.basis.columns(null.effects)
+    x = _given_others(study, terms)
 
     stages = [stage for stage in study.steps.stages if not stage.trains_networks]
     more = own.plus(own_basis(x.fitted.T, 1.0, -1)) if null.others.size else own
     first = study.fit_null(null, response, key, stages, spares_outlying=True, more=more)
-    start = first.gam.coefficients[len(columns) :][: len(own.penalty)]
+    start = first.gam.coefficients[len(first.columns) :][: len(own.penalty)]
 
     rest = replace(response, offset=response.offset + own.matrix @ start)
     fit = study.fit_null(null, rest, key, spares_outlying=True)
-    projection = Projection.of(fit, columns, None)
+    projection = Projection.of(fit, None)
     if null.others.size:
         fitted, held_out = fit.fitted - rest.offset, rest.scores(fit.held_out)
         others = null.others[:, most_relevant(null.others, fitted, held_out)]

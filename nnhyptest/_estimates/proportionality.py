@@ -1,9 +1,10 @@
 """A warning where hazards are far from proportional, by Grambsch and Therneau's score test."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from .._base.arrays import Array
+from .._base.bases import ranks
 from .._base.text import listed
 from .._design.responses import Censored
 from .._null.study import Study
@@ -18,7 +19,7 @@ def about_hazards(study: Study, eta: Array) -> list[str]:
     if not isinstance(response, Censored):
         return []
     risk, hazards, changing = response.risk, response.absorber(eta), []
-    times = stats.rankdata(risk.stop[risk.events]) / len(risk.events)
+    times = ranks(risk.stop[risk.events]) / len(risk.events)
     weights = response.row_weights[risk.events]
     for term in study.design.terms:
         lines = study.lines(term).T / (1 if term.levels[2:] else 2)

@@ -32,7 +32,8 @@ def slope(study: Study, term: Term) -> tuple[float, float]:
         return np.nan, np.nan
     design, x = study.design, term.standardised
     null, key = study.null((term,), "not at all"), study.key.child("slope", term.position)
-    basis, response = study.basis.of(null.effects), design.response
+    response = design.response
+    basis = study.problem(null, study.comparisons[0].response, key).basis
     of_x = _unexplained(study.given_others((term,)), x, basis, study.units)
     prior, root = response.prior, np.sqrt(response.row_weights)
     u, first = of_x.held_out, 0.0

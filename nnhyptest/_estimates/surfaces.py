@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import spatial
+import scipy
 
 from .._base import limits
 from .._base.arrays import Array
@@ -76,4 +76,4 @@ def _are_far(pair: tuple[Term, ...], bases: list[CurveBasis], points: list[Array
             scaled.append(basis.axis(own) / (reach if basis.is_smooth else gaps.min() / 2))
         return np.column_stack(scaled)
 
-    return spatial.KDTree(places([term.values for term in pair])).query(places(points))[0] > 1
+    return scipy.spatial.KDTree(places([term.values for term in pair])).query(places(points))[0] > 1

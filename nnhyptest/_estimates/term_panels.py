@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from .._base.arrays import Array
+from .._base.bases import ranks
 from .._design import Term
 from .analysis import Analysis
 from .bands import Curve, curve_table
@@ -88,7 +88,7 @@ def _partial_residuals(curve: Curve, term: Term, groups: Groups, is_linear: bool
     count = int(np.clip(len(y) // (ROWS_IN_A_BIN * len(groups.labels)), 3, MOST_BINS))
     bins = np.unique(term.values, return_inverse=True)[1]
     if term.can_curve and term.n_distinct > count:
-        bins = (count * (stats.rankdata(term.values) - 0.5) / len(y)).astype(int)
+        bins = (count * (ranks(term.values) - 0.5) / len(y)).astype(int)
     cells = np.unique(bins * len(groups.labels) + groups.of_rows, return_inverse=True)[1]
     x, y, group = (
         np.bincount(cells, weights * values) / np.bincount(cells, weights)

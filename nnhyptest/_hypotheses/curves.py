@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import interpolate, stats
+import scipy
 
 from .._base.arrays import Array
-from .._base.bases import centred, hats, orthonormal, products
+from .._base.bases import centred, hats, orthonormal, products, ranks
 from .._design import Term
 
 Statistics = dict[str, Array]
@@ -76,7 +76,7 @@ class Axis:
 
     @cached_property
     def _hats(self) -> Array:
-        return orthonormal(hats(stats.rankdata(self.x) / len(self.x), SMOOTH_FUNCTIONS))
+        return orthonormal(hats(ranks(self.x) / len(self.x), SMOOTH_FUNCTIONS))
 
     def about_smooth(self, d: Array) -> Array:
         """`d` less its fit by piecewise-linear functions of the rank of `x`."""
@@ -89,7 +89,7 @@ class Axis:
         degree = min(3, size - 1)
         inner = np.quantile(distinct, np.linspace(0, 1, size - degree + 1))
         knots = np.pad(inner, degree, mode="edge")
-        splines = interpolate.BSpline.design_matrix(self.x, knots, degree).toarray()
+        splines = scipy.interpolate.BSpline.design_matrix(self.x, knots, degree).toarray()
         return orthonormal(splines - splines.mean(axis=0))
 
     def smooth_variance(self, d: Array) -> Array:

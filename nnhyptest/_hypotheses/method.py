@@ -46,6 +46,9 @@ class Method(ABC):
         """The network that it trains, unless it has its own."""
         return setup.chosen
 
+    def prepare(self, study: Study) -> None:  # noqa: B027
+        """Work that all its plans need, done once in the calling process."""
+
     def groundwork(self, study: Study, questions: list[Question]) -> list[Callable[[], object]]:
         """Slow work that `warnings` will need, and that may be done side by side first."""
         return []

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from .._base.arrays import Array
 from .._base.errors import check_choice
 
@@ -10,11 +12,16 @@ ADJUSTMENT_ALIASES = {"fdr": "bh", "fdr_bh": "bh", "benjamini-hochberg": "bh"}
 
 
 def adjusted(pvalues: Array, adjust: str) -> Array:
-    from statsmodels.stats.multitest import multipletests
-
+    """Written out, since statsmodels takes a second to load and collects garbage on each call."""
     if adjust == "none":
         return pvalues
-    return multipletests(pvalues, method={"holm": "holm", "bh": "fdr_bh"}[adjust])[1]
+    order, count, found = np.argsort(pvalues), len(pvalues), np.empty(len(pvalues))
+    if adjust == "holm":
+        found[order] = np.maximum.accumulate(pvalues[order] * np.arange(count, 0, -1))
+    else:
+        scaled = pvalues[order] / (np.arange(1, count + 1) / count)
+        found[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return np.minimum(found, 1)
 
 
 def checked_adjustment(adjust: str | None) -> str:

@@ -109,7 +109,7 @@ def fit_mean(study: Study, question: Question) -> NullFit:
 def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     """The residuals, their weights, what they are projected off, and their law."""
     terms, enter = question.terms(study.design), _entry(question)
-    null, response, matrix = study.null(terms, enter), study.response, study.basis.matrix
+    response, matrix = study.response, study.basis.matrix
     sides, fitted = given_others(study, question), fit.fitted - response.offset
     x = GivenOthers.joined(sides)
 
@@ -120,7 +120,7 @@ def for_testing(study: Study, question: Question, fit: NullFit) -> FittedNull:
     precision, is_weighted = row_factors(study, terms, fit, inputs, held_out)
     if precision is not None:
         observed, held_out = observed * precision, held_out * precision
-    projection = Projection.of(fit, study.basis.columns(null.effects), precision)
+    projection = Projection.of(fit, precision)
     is_carrying = _carrying(study, terms, enter, projection)
     scores = observed, held_out, fit.is_outlying
     observed, held_out = projection.without_say(matrix, is_carrying, *scores)
@@ -204,7 +204,7 @@ def _precisions(
     """From the other inputs, and their part of the additive fit."""
     if not study.steps.weighs or not study.response.family.has_dispersion:
         return None
-    count = len(study.basis.columns(study.other_effects(terms)))
+    count = np.isin(fit.columns, study.basis.columns(study.other_effects(terms))).sum()
     part = fit.gam.matrix[:, :count] @ fit.gam.coefficients[:count] + study.response.offset
     if np.ptp(part) > 1e-9 * abs(part).max():
         others = np.c_[others, soft_clipped((part - part.mean()) / part.std())]

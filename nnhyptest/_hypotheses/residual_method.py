@@ -13,6 +13,9 @@ from .setup import Setup
 
 
 class ResidualMethod(Method):
+    def prepare(self, study: Study) -> None:
+        study.prepare()
+
     def groundwork(self, study: Study, questions: list[Question]) -> list[Callable[[], object]]:
         return [partial(remarks, study, question) for question in questions]
 

@@ -50,6 +50,7 @@ class CrossFit:
     candidates: Array  # (L2s, rows), the same for each L2
     held_out: Array
     linear_held_out: Array
+    added: Array  # (2, rows): what the networks add to the lines, in sample and out of fold
 
 
 def cross_fit(
@@ -91,7 +92,8 @@ def cross_fit(
     chosen = trained.reshape(n_l2, N_FOLDS, -1)[best]
     fits = predictions.mean(axis=1)
     out_of_fold = held_out[best], base[folds, rows]
-    return CrossFit(network, chosen, scale, linear, fits[best], fits, *out_of_fold)
+    added = np.array([fits[best] - base.mean(axis=0), np.subtract(*out_of_fold)])
+    return CrossFit(network, chosen, scale, linear, fits[best], fits, *out_of_fold, added)
 
 
 def best_weight(response: Response, start: Array, step: Array) -> float:

@@ -8,9 +8,10 @@ without a look at either.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg
 
 from .._base.arrays import Array
+from .._base.bases import ranks
 from .._design.responses import Censored
 from .null_model import NOT_ADDITIVE, NullFit
 
@@ -50,9 +51,9 @@ def is_worth_guarding(y: NullFit) -> bool:
 def rough_functions(inputs: Array, count: int) -> Array:
     """``(count or fewer, rows)``: the leading eigenfunctions of a kernel of the inputs' ranks, made
     of the products of two and of three inputs' own kernels."""
-    ranks = (SHARPNESS * stats.rankdata(inputs, axis=0) / len(inputs)).astype(np.float32)
-    step = len(ranks) / min(len(ranks), LANDMARKS)
-    landmarks = ranks[np.arange(0, len(ranks) - 0.5, step).astype(int)]
+    places = (SHARPNESS * ranks(inputs) / len(inputs)).astype(np.float32)
+    step = len(places) / min(len(places), LANDMARKS)
+    landmarks = places[np.arange(0, len(places) - 0.5, step).astype(int)]
 
     def kernel(rows: Array) -> Array:
         each = (np.exp(-abs(a[:, None] - b)) for a, b in zip(rows.T, landmarks.T, strict=True))
@@ -60,9 +61,11 @@ def rough_functions(inputs: Array, count: int) -> Array:
         return mean * mean * (1 + mean)
 
     sizes, vectors = linalg.eigh(kernel(landmarks), driver="evd")
-    count = min(count, len(landmarks) // 2, MOST_CELLS // len(ranks), sum(sizes > 1e-5 * sizes[-1]))
+    count = min(
+        count, len(landmarks) // 2, MOST_CELLS // len(places), sum(sizes > 1e-5 * sizes[-1])
+    )
     vectors = vectors[:, ::-1][:, :count]
-    if len(ranks) > len(landmarks):
-        blocks = np.array_split(ranks, -(-len(ranks) // ROWS_AT_ONCE))
+    if len(places) > len(landmarks):
+        blocks = np.array_split(places, -(-len(places) // ROWS_AT_ONCE))
         vectors = np.vstack([kernel(block) @ vectors for block in blocks])
     return (vectors / np.sqrt((vectors**2).mean(axis=0))).T.astype(float)

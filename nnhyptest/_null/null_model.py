@@ -30,12 +30,15 @@ class Null:
 
     `effects` are those of the additive model that it starts from. The first `n_own` of the
     networks' `inputs` are the tested terms', and of those the first `n_first` are one of a pair's.
+    The rest are these `columns` of the design.
     """
 
     enter: Entry
     effects: list[Effect]
     inputs: Array
-    n_own: int
+    columns: Array
+    tested: frozenset[int]  # the terms' positions
+    n_own: int = 0
     n_first: int = 0
 
     @property
@@ -56,8 +59,11 @@ class Null:
         return np.outer(side == 2, side == 2)
 
     def narrowed(self, gam: AdditiveFit) -> "Null":
-        seen = most_relevant(self.others, gam.eta, gam.residuals * gam.weights)
-        return replace(self, inputs=self.inputs[:, np.r_[: self.n_own, self.n_own + seen]])
+        return self.seeing(most_relevant(self.others, gam.eta, gam.residuals * gam.weights))
+
+    def seeing(self, others: Array) -> "Null":
+        inputs = self.inputs[:, np.r_[: self.n_own, self.n_own + others]]
+        return replace(self, inputs=inputs, columns=self.columns[others])
 
 
 def most_relevant(inputs: Array, fitted: Array, residuals: Array, most: int = MOST_SEEN) -> Array:
@@ -76,11 +82,13 @@ def most_relevant(inputs: Array, fitted: Array, residuals: Array, most: int = MO
 
 @dataclass(frozen=True)
 class Problem:
-    """One response to be fitted under one null. `basis` has the columns of the null's effects."""
+    """One response to be fitted under one null. `basis` has the columns of the null's effects: these
+    `columns` of the study's, and then any more."""
 
     null: Null
     response: Response
     basis: Basis
+    columns: Array
     units: Units
     engines: Engines
     key: Key
@@ -91,6 +99,7 @@ class NullFit:
     """The fit so far, on the link scale."""
 
     response: Response  # as it was fitted
+    columns: Array  # of the study's basis, with which the additive model starts
     is_outlying: Array  # the rows in which that is not as it was given
     fitted: Array
     held_out: Array
@@ -98,7 +107,9 @@ class NullFit:
     plain_held_out: Array  # of the additive model without them
     gam_held_out: Array  # and with them
     selected: Basis | None = None
+    selected_inputs: frozenset[int] = frozenset()  # of the design, that those are made of
     network: CrossFit | None = None
+    of_networks: Array | float = 0.0  # (2, rows): their part of `fitted`, and of `held_out`
     undersmoothed: tuple[Array, ...] = ()  # in-sample fits with less bias and more noise
 
     @property
@@ -125,6 +136,12 @@ class Stage:
 
 
 def fit_in_stages(problem: Problem, stages: Iterable[Stage], spares_outlying: bool) -> NullFit:
+    problem, fit = begun(problem, spares_outlying)
+    return improved(problem, fit, stages)
+
+
+def begun(problem: Problem, spares_outlying: bool) -> tuple[Problem, NullFit]:
+    """The plain additive model, and the problem as the stages are to see it."""
     response, is_outlying = problem.response, np.zeros(len(problem.response.y), bool)
     gam = problem.basis.fit(response)
     held_out = problem.units.held_out(gam)
@@ -134,7 +151,11 @@ def fit_in_stages(problem: Problem, stages: Iterable[Stage], spares_outlying: bo
             gam = problem.basis.fit(response)
         held_out = problem.units.held_out(gam)
     problem = replace(problem, null=problem.null.narrowed(gam), response=response)
-    fit = NullFit(response, is_outlying, gam.eta, held_out, gam, held_out, held_out)
+    fits = gam.eta, held_out, gam, held_out, held_out
+    return problem, NullFit(response, problem.columns, is_outlying, *fits)
+
+
+def improved(problem: Problem, fit: NullFit, stages: Iterable[Stage]) -> NullFit:
     for stage in stages:
         fit = stage.improve(problem, fit)
     return fit

@@ -29,16 +29,24 @@ class Projection:
     absorber: Absorber | None = None  # with one, ``W`` is that times ``I - K``
 
     @classmethod
-    def of(cls, fit: NullFit, columns: Array, precisions: Array | None) -> "Projection":
+    def of(cls, fit: NullFit, precisions: Array | None) -> "Projection":
         gam, none = fit.gam if precisions is None else fit.gam.reweighted(precisions), np.empty(0)
         selected = fit.selected.matrix if fit.selected else np.empty((len(gam.eta), 0))
-        return cls(gam.weights, columns, selected, gam.inverse, none, none, gam.absorber)
+        return cls(gam.weights, fit.columns, selected, gam.inverse, none, none, gam.absorber)
 
     @classmethod
     def of_gam(cls, gam: AdditiveFit) -> "Projection":
         """Its `matrix` is the fit's own."""
         none, columns = np.empty(0), np.arange(gam.matrix.shape[1])
         return cls(gam.weights, columns, gam.matrix[:, :0], gam.inverse, none, none, gam.absorber)
+
+    def on_own_columns(self, matrix: Array) -> "tuple[Projection, Array]":
+        """With a `matrix` of those alone, for many calls."""
+        if len(self.columns) > 0.8 * matrix.shape[1]:
+            return self, matrix
+        return replace(self, columns=np.arange(len(self.columns))), matrix.take(
+            self.columns, axis=1
+        )
 
     def also_off(self, matrix: Array, functions: Array) -> "Projection":
         """Further off what the smoother leaves of these ``(functions, rows)``."""
@@ -64,10 +72,10 @@ class Projection:
         """Both kinds of residuals, had these rows no say in the GAM."""
         if not are_out.any():
             return observed, held_out
-        taken = self._smoothed_without(matrix, observed * ~is_outlying, are_out)
+        taken = self.smoothed_without(matrix, observed * ~is_outlying, are_out)
         return observed - taken, np.where(are_out, observed, held_out) - taken
 
-    def _smoothed_without(self, matrix: Array, residuals: Array, are_out: Array) -> Array:
+    def smoothed_without(self, matrix: Array, residuals: Array, are_out: Array) -> Array:
         """What the GAM takes from all the `residuals`, if it is fitted without these rows."""
         out = np.hstack([matrix[np.ix_(are_out, self.columns)], self.selected[are_out]])
         if self.absorber:

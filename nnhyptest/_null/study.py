@@ -10,6 +10,7 @@ import numpy as np
 from .._additive.basis import Basis, build_basis
 from .._additive.curvatures import Curvatures
 from .._additive.model import Effect, own_effects, working_model
+from .._additive.thinning import worthwhile
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Design, Response, Term
@@ -21,8 +22,11 @@ from .noise.law import knows_variances
 from .null_model import Entry, Null, NullFit, Problem, Stage, fit_in_stages
 from .soft_clip import SoftClip, soft_clipped
 from .stages import STAGES
+from .whole import Whole
 
 FITTING_BYTES = 2**29
+# A table is large with the first many rows; or with the second many terms, and rows times terms.
+LONG, WIDE, WIDE_CELLS = 20_000, 16, 20_000
 MOST_PREDICTED = 8  # tested inputs that each get networks of their own
 
 
@@ -146,15 +150,15 @@ class Study:
 
     def null(self, terms: tuple[Term, ...], enter: Entry) -> Null:
         effects = self.other_effects(terms)
-        others = self.clipped[:, self.design.other_columns(terms)]
+        columns = np.array(self.design.other_columns(terms), np.intp)
+        others, tested = self.clipped[:, columns], frozenset(term.position for term in terms)
         if enter == "not at all":
-            return Null(enter, effects, others, 0)
+            return Null(enter, effects, others, columns, tested)
         if enter == "linearly":
             own = [t.standardised[:, None] if t.can_curve else self.clipped_axis(t) for t in terms]
             effects += [own_effects(self.design, term)[0] for term in terms]
         else:
             own = [self.clipped_axis(term) for term in terms]
-            tested = {term.position for term in terms}
             joint = [e for e in self.effects if len(e.terms) > 1 and e.terms & tested]
             if enter == "apart":
                 effects += [e for e in joint if not e.terms >= tested]
@@ -162,7 +166,8 @@ class Study:
                 effects += [e for e in joint if e.terms <= tested]
             effects += [effect for term in terms for effect in own_effects(self.design, term)]
         inputs = np.hstack([*own, others], dtype=np.float32)
-        return Null(enter, effects, inputs, inputs.shape[1] - others.shape[1], own[0].shape[1])
+        n_own = inputs.shape[1] - others.shape[1]
+        return Null(enter, effects, inputs, columns, tested, n_own, own[0].shape[1])
 
     def fit_null(
         self,
@@ -175,19 +180,73 @@ class Study:
         more: Basis | None = None,
     ) -> NullFit:
         """`more` are further columns of its additive model."""
-        basis = self.basis.of(null.effects).plus(more)
-        problem = Problem(null, response, basis, self.units, self.engines, key)
-        return fit_in_stages(
-            problem, self.steps.stages if stages is None else stages, spares_outlying
-        )
+        stages = self.steps.stages if stages is None else stages
+        if self.is_large and response.y is self.response.y:
+            whole = self.whole
+            is_bare = null.enter == "not at all" and not more and response is self.response
+            may_be_hidden = is_bare and null.tested & whole.notable
+            if not may_be_hidden and not null.tested & whole.involved:
+                columns, are_own = self._columns(null)
+                columns = columns[are_own | ~np.isin(columns, whole.left_out)]
+                return whole.fit(self._problem(null, response, key, columns, more), spares_outlying)
+            if not may_be_hidden and whole.of_networks is None:
+                stages = [stage for stage in stages if not stage.trains_networks]
+        return fit_in_stages(self.problem(null, response, key, more), stages, spares_outlying)
+
+    def problem(
+        self, null: Null, response: Response, key: Key, more: Basis | None = None
+    ) -> Problem:
+        """With an additive model of its own."""
+        columns, are_own = self._columns(null)
+        if self.is_large:
+            columns = worthwhile(self.basis, columns, are_own, response)
+        return self._problem(null, response, key, columns, more)
+
+    def _problem(
+        self, null: Null, response: Response, key: Key, columns: Array, more: Basis | None
+    ) -> Problem:
+        basis = self.basis.part(columns).plus(more)
+        return Problem(null, response, basis, columns, self.units, self.engines, key)
+
+    def _columns(self, null: Null) -> tuple[Array, Array]:
+        """Of the basis; and whether each is of a tested term."""
+        columns = self.basis.columns(null.effects)
+        own = self.basis.columns(effect for effect in null.effects if effect.terms & null.tested)
+        return columns, np.isin(columns, own)
+
+    @property
+    def is_large(self) -> bool:
+        n_rows, n_terms = self.design.n_rows, len(self.design.terms)
+        return n_rows >= LONG or (n_terms >= WIDE and n_rows * n_terms >= WIDE_CELLS)
+
+    @cached_property
+    def whole(self) -> Whole:
+        null, terms = self.null((), "not at all"), self.design.terms
+        problem = self.problem(null, self.response, self.key.child("whole"))
+        left_out = np.setdiff1d(self.basis.columns(null.effects), problem.columns)
+        own = {
+            term.position: self.basis.columns(e for e in self.effects if term.position in e.terms)[
+                1:
+            ]
+            for term in terms
+        }
+        return Whole.of(problem, self.steps.stages, left_out, own, terms)
+
+    def prepare(self) -> None:
+        """Fit what is shared, before threads or workers each would."""
+        for study in self.comparisons if self.is_large else ():
+            _ = study.whole
 
     def given_others(self, terms: tuple[Term, ...]) -> GivenOthers:
         key = Key(self.seed).child("given others", *(term.position for term in terms))
         if key not in self.shared:
             inputs = np.hstack([self.clipped_axis(term) for term in terms]).T.astype(float)
             null, few = self.null(terms, "not at all"), len(inputs) <= MOST_PREDICTED
+            if self.is_large:  # of a multinomial response, all its pairs of levels share this fit
+                has_levels = self.levels or self.comparisons[0] is not self
+                few &= bool(has_levels or null.tested & self.whole.notable)
             stages = [stage for stage in self.steps.stages if few or not stage.trains_networks]
-            lines, parts = self.basis.of(null.effects).unpenalised(), []
+            lines, parts = self.basis.lines(null.effects), []
             prior = None if self.design.weights_are_trials else self.design.dataset.sampling.prior
             for response in (Response.gaussian(values, prior) for values in inputs):
                 fit = self.fit_null(null, response, key, stages)

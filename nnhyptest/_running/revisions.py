@@ -54,6 +54,7 @@ def _first_blocks(
         return found.as_array() if isinstance(found, Computed) else found[1]
 
     with single_threaded():
+        METHODS[settings.method].prepare(study)
         plans = [METHODS[settings.method].plan(setup, question) for question in questions]
         return on_threads(first_block, plans, min(n_jobs or available_cores(), study.fits_at_once))
 

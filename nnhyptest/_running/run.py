@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._base.progress import progress_bar
+from .._base.threads import single_threaded
 from .._hypotheses import METHODS, Question
 from .._hypotheses.findings import Settings
 from .._hypotheses.outcome import Computed, Outcome
@@ -51,7 +52,9 @@ def run_tests(
         if checkpoint and checkpoint.is_due:
             save()
 
-    with bar:
+    with bar, single_threaded():
+        if not all(tally.is_done for tally in tallies):
+            METHODS[settings.method].prepare(study)
         share_out(
             study, lambda workers: _work(setup, tallies, workers, report), save, n_jobs, executor
         )

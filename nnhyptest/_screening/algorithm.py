@@ -99,7 +99,7 @@ def _second_look(screening: Screening, null: SharedNull, candidates: Candidates)
     found = _estimates(null, scores, len(hypotheses))
     is_tested = found[:, REASON] == Reason.NONE
     if len(screening.nulls) == 1:
-        for at in np.flatnonzero(is_tested & _is_not_small(null, scores, 1)):
+        for at in np.flatnonzero(is_tested & _is_not_small(null, scores, 1)).tolist():
             found[at, [ESTIMATE, ERROR]] = (
                 own_estimate(null, scores, at) / candidates.scales[at, None]
             )
@@ -114,7 +114,7 @@ def _second_look(screening: Screening, null: SharedNull, candidates: Candidates)
             projected = null.noise.projected(scores.directions(null, *together.nonzero()))
             values = projected @ null.noise.residuals.in_sample
             pvalues[together] = two_sided(values, null.noise.law.cumulants(projected))
-        for at in np.flatnonzero(is_alone):
+        for at in np.flatnonzero(is_alone).tolist():
             stop_if_cancelled()
             pvalues[at], shares[at] = own_pvalues(null, scores, at, hypothesis)
         found[:, column] = _combined(pvalues, shares)

@@ -54,6 +54,12 @@ class Screened:
     def table(self) -> pd.DataFrame:
         return pd.concat(map(self.table_of, self.hypotheses), ignore_index=True)
 
+    @property
+    def inflation_of_lines(self) -> float:
+        """The usual one of genomic control, which rare candidates' curves do not lower."""
+        estimates, errors = (pd.Series(self.outcomes[:, column]) for column in (ESTIMATE, ERROR))
+        return float(((estimates / errors) ** 2).median() / special.chdtri(1, 0.5))
+
     @cached_property
     def inflation(self) -> dict[str, float]:
         """The median p-value as a chi-square of one degree of freedom, over that of 1/2."""

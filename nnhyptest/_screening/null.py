@@ -15,7 +15,7 @@ from .._hypotheses.nulls import both_scores, relevant_others, row_factors
 from .._null.noise import LAWS, Law, Residuals, Units, choose_law
 from .._null.noise.coins import row_variances
 from .._null.noise.law import knows_variances
-from .._null.null_model import NullFit
+from .._null.null_model import NullFit, fit_in_stages
 from .._null.projection import Projection
 from .._null.study import Study
 from .smoother import Smoother
@@ -56,8 +56,8 @@ class Noise:
         r = self.residuals
         scores = r.in_sample, r.held_out, r.is_outlying
         observed, held_out = self.projection.without_say(self.matrix, is_carrying, *scores)
-        own = {"leading": leading, "is_carrying": is_carrying}
-        return replace(self, residuals=replace(r, in_sample=observed, held_out=held_out, **own))
+        r = replace(r, in_sample=observed, held_out=held_out)
+        return replace(self, residuals=replace(r, leading=leading, is_carrying=is_carrying))
 
     @cached_property
     def law(self) -> Law:
@@ -110,7 +110,8 @@ class SharedNull:
     @classmethod
     def of(cls, study: Study) -> "SharedNull":
         null, response = study.null((), "not at all"), study.response
-        fit = study.fit_null(null, response, study.key.child("screen"), spares_outlying=True)
+        problem = study.problem(null, response, study.key.child("screen"))
+        fit = fit_in_stages(problem, study.steps.stages, spares_outlying=True)
         fitted, scores = fit.fitted - response.offset, response.scores(fit.held_out)
         others = study.clipped[:, relevant_others(study, (), fitted, scores)]
         precision, _ = row_factors(study, (), fit, others, scores)
@@ -125,7 +126,7 @@ class SharedNull:
         functions -= (functions @ weights / weights.sum())[:, None]
         return cls(
             fit,
-            study.basis.of(null.effects).plus(fit.selected),
+            problem.basis.plus(fit.selected),
             precision,
             noise,
             plain,

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import stats
 
 from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit, fit_additive
 from .._base.arrays import Array
-from .._base.bases import centred, hats
+from .._base.bases import centred, hats, ranks
 from .._hypotheses.asymptotic.saddlepoint import as_if_normal, two_sided
 from .._hypotheses.nulls import HYPOTHESES
 from .._null.noise.carrying import carrying
@@ -129,7 +128,7 @@ def _own_columns(
     elif enter == "additively":
         clipped = candidates.clipped[at]
         free += [clipped, np.hypot(1, clipped) * is_known]
-        curves = hats(stats.rankdata(x) / len(x), KNOTS).T * is_known
+        curves = hats(ranks(x) / len(x), KNOTS).T * is_known
     columns = centred(np.vstack([curves, *free, *[x] * (enter != "not at all")]))
     sizes = np.sqrt((columns**2).mean(axis=1))
     penalty, kept = 1.0 * (np.arange(len(columns)) < len(curves)), sizes > 1e-5

@@ -46,8 +46,8 @@ class Smoother:
         functions, ends = np.vstack(kept), np.cumsum([len(group) for group in kept])
         first = ends[0] + max(FEWEST_FIRST, FIRST_CELLS // len(weights))
         arrays = functions, functions * weights, functions**2 @ weights**2
-        single = (array.astype(np.float32) for array in arrays)
-        return cls(*single, np.r_[0, ends], int((ends <= first).sum()))  # type: ignore[call-arg]
+        functions, weighted, spreads = (array.astype(np.float32) for array in arrays)
+        return cls(functions, weighted, spreads, np.r_[0, ends], int((ends <= first).sum()))
 
     @property
     def n_lines(self) -> int:

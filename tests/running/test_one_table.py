@@ -40,7 +40,7 @@ def assert_identical(one, other):
 
 def in_tasks_of(seconds, monkeypatch):
     local = partial(workers.local_workers, seconds=seconds)
-    monkeypatch.setattr("nnhyptest._running.run.local_workers", local)
+    monkeypatch.setattr("nnhyptest._running.sharing.local_workers", local)
 
 
 @pytest.fixture(scope="module")

@@ -39,12 +39,40 @@ def read_table(
     decimal: str | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
+    more: Callable[[pd.DataFrame], list[str]] = lambda _: [],
 ) -> pd.DataFrame:
     """The name's ending gives the format. "-" is standard input, as text.
 
-    `numbers` are further columns that will be used as such.
+    `numbers` are further columns that will be used as such, and `more` finds others in the table.
     """
-    path, wanted = Path(name), {loosely(column) for column in (*names_in(formula), *numbers)}
+    wanted = {loosely(column) for column in (*names_in(formula), *numbers)}
+    frame, annotations, sep = _read(name, wanted, sep, encoding, sheet)
+    if annotations is None:
+        return frame
+    parsed = parse_formula(formula, tuple(frame.columns), [], [])
+    others = [find_column(column, tuple(frame.columns), []) for column in numbers] + more(frame)
+    variables = dict.fromkeys((*parsed.response.variables, *parsed.right_variables, *others))
+    used = [column for column in variables if column not in parsed.factor_variables]
+    frame = with_decimal_points(frame, used, decimal, sep, annotations)
+    return annotations.attached_to(without_totals(frame, used, annotations))
+
+
+def read_candidates(
+    name: str, id: str | None, *, sep: str | None, decimal: str | None, encoding: str
+) -> pd.DataFrame:
+    """A table of which every column but `id` is a candidate."""
+    frame, annotations, sep = _read(name, {loosely(id)} if id else set(), sep, encoding, None)
+    if annotations is None:
+        return frame
+    used = [column for column in frame.columns if column != id]
+    return with_decimal_points(frame, used, decimal, sep, annotations)
+
+
+def _read(
+    name: str, wanted: set[str], sep: str | None, encoding: str, sheet: str | None
+) -> tuple[pd.DataFrame, Annotations | None, str | None]:
+    """With annotations if its cells are still text, and the separator if it had one."""
+    path = Path(name)
     suffix, annotations = path.suffix.lower(), Annotations()
     if sheet is not None and suffix not in WORKBOOKS:
         raise ArgumentError("--sheet is for Excel workbooks only.")
@@ -52,7 +80,7 @@ def read_table(
         if name != "-" and not path.exists():
             raise DataError(f"There is no file {name!r}.")
         if suffix in _BINARY:
-            return _BINARY[suffix](path, encoding)
+            return _BINARY[suffix](path, encoding), None, None
         if suffix in WORKBOOKS:
             frame, sep = read_sheet(path, sheet, wanted, annotations), None
         else:
@@ -72,10 +100,4 @@ def read_table(
         raise DataError(f"To read {suffix} files, run: pip install 'nnhyptest[files]'.") from None
     except Exception as error:  # each library has errors of its own
         raise DataError(f"{name!r} cannot be read: {error}") from None
-
-    parsed = parse_formula(formula, tuple(frame.columns), [], [])
-    more = [find_column(column, tuple(frame.columns), []) for column in numbers]
-    variables = dict.fromkeys((*parsed.response.variables, *parsed.right_variables, *more))
-    used = [column for column in variables if column not in parsed.factor_variables]
-    frame = with_decimal_points(frame, used, decimal, sep, annotations)
-    return annotations.attached_to(without_totals(frame, used, annotations))
+    return frame, annotations, sep

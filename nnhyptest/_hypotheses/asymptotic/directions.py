@@ -1,6 +1,6 @@
 """The functions along which the asymptotic test looks at the residuals: hidden units, untrained."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
@@ -34,16 +34,21 @@ MOST_IN_THREES = 8  # other inputs
 
 def directions(study: Study, question: Question, null: FittedNull) -> Iterator[tuple[str, Array]]:
     """Blocks of ``(directions, rows)``, each with its kind."""
-    terms, shares = question.terms(study.design), SHARES[question.kind]
+    terms = question.terms(study.design)
     if question.is_pair:
-        yield from _of_pair(study, terms, null)
-        return
-    if "line" in shares:
+        return _of_pair(study, terms, null)
+    return of_terms(study, terms, null, SHARES[question.kind])
+
+
+def of_terms(
+    study: Study, terms: tuple[Term, ...], null: FittedNull, kinds: Container[str]
+) -> Iterator[tuple[str, Array]]:
+    if "line" in kinds:
         yield "line", np.vstack([study.lines(term) for term in terms])
-    for term in terms if "hyperbola" in shares else ():
+    for term in terms if "other_curves" in kinds else ():
         if term.can_curve:
-            yield from _curves(null.axis(study, term))
-    if "products" in shares and len(null.others):
+            yield from (each for each in _curves(null.axis(study, term)) if each[0] in kinds)
+    if "products" in kinds and len(null.others):
         yield from _products(study, terms, null)
 
 

@@ -30,6 +30,10 @@ class Wild(ResidualMethod):
             "has 73% of the weight in a test of association, 90% in one of nonlinearity, and none "
             "in one of interaction."
         )
+        if setup.study.is_large and not setup.network:
+            statistic = statistic.replace(
+                "what small networks learnt of", "untrained units' scores for"
+            )
         return (
             f"{null_in_words(setup)} {statistic} Its null distribution came from a wild bootstrap "
             f"(Wu, 1986; Liu, 1988) of the residuals, which drew from {law_in_words(setup)}."

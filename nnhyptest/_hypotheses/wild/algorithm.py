@@ -1,7 +1,8 @@
 """The default test, step by step. The numbers are those of docs/method.md."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -46,15 +47,25 @@ class WildTrial:
     panel: Panel
     key: Key
     combination: Combination | None = None
+    made: list[Callable[[range], Statistics]] = field(default_factory=list)  # in this process
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "made": []}
 
     def learning(self, study: Study) -> Callable[[range], Statistics]:
-        null, learn = self.null, self.panel.learning(study, self.key)
+        if not self.made:
+            self.made.append(self._learning(study))
+        return self.made[0]
+
+    def _learning(self, study: Study) -> Callable[[range], Statistics]:
+        null, key, learn = self.null, self.key, self.panel.learning(study, self.key)
         is_studentised = _is_studentised(study, null)
+        projection, matrix = null.projection.on_own_columns(study.basis.matrix)
 
         def statistics(replicates: range) -> Statistics:
-            residuals = draw(self.key, replicates, null.law.draw, null.observed)  # 2. Draw.
+            residuals = draw(key, replicates, null.law.draw, null.observed)  # 2. Draw.
             if study.steps.projects:
-                residuals = null.projection(study.basis.matrix, residuals)  # 3. Project.
+                residuals = projection(matrix, residuals)  # 3. Project.
             size = np.sqrt(mean_square(residuals if is_studentised else null.observed[None]))
             return learn(residuals / np.where(size > 0, size, 1)[:, None])  # 4. Learn.
 

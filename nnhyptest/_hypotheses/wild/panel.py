@@ -3,6 +3,7 @@
 No one learner has power everywhere. Least squares fits a line and a hyperbola. A *curve network*
 sees the tested input alone, and finds other curves. Two *interaction networks* see all inputs: SiLU
 units find products of two, and tanh units those of three, which SiLU units miss at any strength.
+In a large table the hidden units are not trained.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from ..._design import Term
 from ..._engines.network import Inputs, Network, Task
 from ..._null.cross_fit import schedule
 from ..._null.study import Study
+from ..asymptotic.directions import of_terms
 from ..curves import Axis, Statistics, curved_products, dependence, summed
 from ..derivatives import changes
 from ..learner import Learner
@@ -60,6 +62,8 @@ class Panel:
         members = []
         if "hyperbola" in self.wanted:
             members += [self._least_squares(study, term) for term in terms]
+        if study.is_large:
+            return [*members, self._untrained(study, tuple(terms))]
         if "other_curves" in self.wanted:
             members += [self._curve(study, t, key.child("sharp")) for t in terms if t.can_curve]
         if "products" in self.wanted and len(self.null.others):
@@ -68,6 +72,27 @@ class Panel:
             members.append(self._interaction(study, SILU, *seen, key.child("silu"), self._mirrors))
             members.append(lambda targets: {"three_way": tanh(targets)["two_way"]})
         return members
+
+    def _untrained(self, study: Study, terms: tuple[Term, ...]) -> Member:
+        """In place of the networks, the scores of the asymptotic test's hidden units.
+
+        Fourth powers favour one strong direction over many weak ones.
+        """
+        kinds, weights = set(self.wanted) - {"line", "hyperbola"}, self.null.weights
+        blocks, names = [], []
+        for kind, block in of_terms(study, terms, self.null, kinds):
+            sizes = np.sqrt(np.square(block) @ weights)
+            blocks.append((block * weights / np.maximum(sizes, 1e-9)[:, None]).astype(np.float32))
+            names += [kind] * len(block)
+        if not names:
+            return lambda targets: {}
+        axes, are_own = np.vstack(blocks), {kind: np.array(names) == kind for kind in set(names)}
+
+        def member(targets: Array) -> Statistics:
+            powers = (targets @ axes.T).astype(float) ** 4
+            return {kind: np.sqrt(powers @ own) for kind, own in are_own.items()}
+
+        return member
 
     @property
     def _mirrors(self) -> bool:

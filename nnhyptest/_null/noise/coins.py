@@ -131,7 +131,10 @@ class CoinSums:
 
     def scaled(self, which: Array, factors: Array) -> "Multiples":
         chances = np.clip(self.chances, LEAST_CHANCE, 1 - LEAST_CHANCE)
-        gaps, loadings = (chances * (1 - chances)) ** -0.5, np.require(self.loadings, float, "CW")
+        gaps, loadings = (
+            (chances * (1 - chances)) ** -0.5,
+            np.require(self.loadings, float, ["C", "W"]),
+        )
         return Multiples(loadings, gaps, chances, which, factors)
 
 

@@ -24,22 +24,22 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     if fit.selected:
         shallow = shallow_network.trained(problem, None)
     lines, key = problem.basis.unpenalised().fit(response), problem.key.child("deep")
-    inputs = _curving(problem, shallow)
+    inputs = problem.null.others[:, curving(problem, shallow)]
     deep = cross_fit(DEEP, inputs, None, response, lines, problem.units, problem.engines, key)
     least = CLOSEST * response.deviance(fit.held_out)
     undersmoothed = tuple(eta for eta in deep.candidates if response.deviance(eta) > least)
     return replace(shallow_network.blended(problem, fit, deep, None), undersmoothed=undersmoothed)
 
 
-def _curving(problem: Problem, fit: CrossFit) -> Array:
-    """The other inputs in which this network is not linear."""
+def curving(problem: Problem, fit: CrossFit, share: float = CURVING) -> Array:
+    """The positions of the other inputs in which this network is not linear."""
     null = problem.null
     others = tuple(range(null.n_own, null.inputs.shape[1]))
     some = Inputs(null.inputs[:: -(-len(null.inputs) // (4 * REFERENCE_ROWS))])
     d = problem.engines.of(fit.network).evaluate(fit.network, fit.weights, some, others)[1]
     variances = d.mean(axis=0).var(axis=0)
     kept = np.argsort(-variances, kind="stable")[:MOST_CURVING]
-    return null.inputs[:, null.n_own + np.sort(kept[variances[kept] >= CURVING * variances.max()])]
+    return np.sort(kept[variances[kept] >= share * variances.max()])
 
 
 DEEP_NETWORK = Stage(improve, trains_networks=True)

@@ -18,7 +18,7 @@ from ..._base.bases import hats
 from ..noise import Units
 from ..null_model import NullFit, Problem, Stage
 
-Candidate = tuple[float, Array]  # a Bonferroni p-value, and the columns
+Candidate = tuple[float, Array, Array]  # a Bonferroni p-value, the columns, and their inputs
 
 ALPHA = 0.1  # bounds the chance, in each round, of adding to a GAM that is right
 MOST_ROUNDS = 6
@@ -30,25 +30,26 @@ MOST_KNOTS, FEWEST_KNOTS = 32, 12
 
 
 def improve(problem: Problem, fit: NullFit) -> NullFit:
-    null, gam, selected = problem.null, fit.gam, None
+    null, gam, selected, used = problem.null, fit.gam, None, set[int]()
     seen = slice(null.n_own - null.n_curved, None)
     inputs, may_meet = null.inputs[:, seen], null.may_meet[seen, seen]
     for _ in range(MOST_ROUNDS):
         if not (more := _one_more(gam, inputs, may_meet, selected, problem)):
             break
-        gam, selected = problem.basis.plus(more).fit(problem.response), more
+        selected, others = more[0], more[1] - null.n_curved
+        gam = problem.basis.plus(selected).fit(problem.response)
+        used.update(null.columns[others[others >= 0]].tolist())
     if not selected:
         return fit
     held_out = problem.units.held_out(gam)
-    return replace(
-        fit, fitted=gam.eta, held_out=held_out, gam=gam, gam_held_out=held_out, selected=selected
-    )
+    fit = replace(fit, fitted=gam.eta, held_out=held_out, gam=gam, gam_held_out=held_out)
+    return replace(fit, selected=selected, selected_inputs=frozenset(used))
 
 
 def _one_more(
     gam: AdditiveFit, inputs: Array, may_meet: Array, done: Basis | None, problem: Problem
-) -> Basis | None:
-    """`done` with the columns whose score test is strongest, or `None` if none is strong.
+) -> tuple[Basis, Array] | None:
+    """`done` with the columns whose score test is strongest, and their inputs; if any is strong.
 
     The `inputs` are clipped. Only those that `may_meet` make a product.
     """
@@ -67,14 +68,14 @@ def _one_more(
         found.append(_product(gam, inputs.astype(float), may_meet, scores, units))
     if (knots := min(MOST_KNOTS, room)) >= FEWEST_KNOTS:
         found.append(_detail(gam, places, scores, knots, units))
-    pvalue, columns = min(found, key=lambda candidate: candidate[0])
+    pvalue, columns, used = min(found, key=lambda candidate: candidate[0])
     if pvalue * len(found) > ALPHA:
         return None
     # Detail has a ridge penalty of its own. Blocks below 0 are no part of the study's basis.
     width = columns.shape[1]
     penalty, block = np.full(width, float(width > 1)), done.block[-1] - 1 if done else -1
     new = Basis(columns - columns.mean(axis=0), penalty, np.full(width, block), {})
-    return done.plus(new) if done else new
+    return done.plus(new) if done else new, used
 
 
 def _places(inputs: Array) -> Array:
@@ -83,14 +84,17 @@ def _places(inputs: Array) -> Array:
     return 0.4999 * (special.expit(1.7 * inputs) + (inputs - low) / span)
 
 
-def _best(gam: AdditiveFit, columns: Array, scores: Array, n_tried: int, units: Units) -> Candidate:
+def _best(
+    gam: AdditiveFit, columns: Array, inputs: Array, scores: Array, n_tried: int, units: Units
+) -> Candidate:
     cross, size = gam.matrix.T @ (columns * gam.weights[:, None]), gam.weights @ columns**2
     left = size - np.einsum("ij,ij->j", cross, gam.inverse @ cross)
     chi_square = (scores @ columns) ** 2 / np.where(left > 1e-4 * size, left, np.inf)
     if units.are_clusters:
         parts = (columns - np.average(columns, 0, gam.weights)).T * scores
         chi_square /= _design_effect(units.totals(parts), parts)
-    return n_tried * special.chdtrc(1, chi_square.max()), columns[:, [chi_square.argmax()]]
+    best = chi_square.argmax()
+    return n_tried * special.chdtrc(1, chi_square[best]), columns[:, [best]], inputs[best]
 
 
 def _design_effect(totals: Array, parts: Array) -> Array:
@@ -105,14 +109,19 @@ def _product(
     pairs = np.argwhere(np.triu(may_meet))
     rough = ((inputs.T * scores) @ inputs) ** 2 / ((inputs.T**2 * gam.weights) @ inputs**2 + 1e-9)
     first, second = pairs[np.argsort(-rough[*pairs.T], kind="stable")[:SHORTLIST]].T
-    return _best(gam, inputs[:, first] * inputs[:, second], scores, len(pairs), units)
+    return _best(
+        gam, inputs[:, first] * inputs[:, second], np.c_[first, second], scores, len(pairs), units
+    )
 
 
 def _step(gam: AdditiveFit, places: Array, scores: Array, units: Units) -> Candidate:
     """Each input offers the threshold at which the residuals' running sum is furthest from 0."""
     each = (places * THRESHOLDS).astype(np.intp)
     steps = [bins <= np.abs(np.bincount(bins, scores).cumsum()).argmax() for bins in each]
-    return _best(gam, np.array(steps, float).T, scores, len(places) * DISTINCT_THRESHOLDS, units)
+    own = np.arange(len(steps))[:, None]
+    return _best(
+        gam, np.array(steps, float).T, own, scores, len(places) * DISTINCT_THRESHOLDS, units
+    )
 
 
 def _detail(gam: AdditiveFit, places: Array, scores: Array, knots: int, units: Units) -> Candidate:
@@ -125,7 +134,8 @@ def _detail(gam: AdditiveFit, places: Array, scores: Array, knots: int, units: U
         if units.are_clusters:
             chi_square /= _design_effect(np.bincount(units.of_rows * knots + bins, scores), scores)
         pvalues.append(special.chdtrc(max(1, filled.sum() - 1), chi_square))
-    return len(places) * min(pvalues), hats(places[np.argmin(pvalues)], knots)
+    best = np.argmin(pvalues)
+    return len(places) * pvalues[best], hats(places[best], knots), np.array([best])
 
 
 FORWARD_SELECTION = Stage(improve, trains_networks=False)

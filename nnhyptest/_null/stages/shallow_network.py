@@ -54,7 +54,9 @@ def blended(problem: Problem, fit: NullFit, network: CrossFit, selected: Basis |
     weight = best_weight(problem.response, fit.held_out, to_network)
     in_sample = network.fitted + second.eta - network.held_out
     fitted = fit.fitted + weight * (in_sample - fit.fitted)
-    return replace(fit, fitted=fitted, held_out=fit.held_out + weight * to_network)
+    held_out = fit.held_out + weight * to_network
+    of_networks = fit.of_networks + weight * (network.added - fit.of_networks)
+    return replace(fit, fitted=fitted, held_out=held_out, of_networks=of_networks)
 
 
 SHALLOW_NETWORK = Stage(improve, trains_networks=True)

@@ -53,9 +53,9 @@ def plot_qq(screened: Screened, alpha: float, ax: Any) -> Figure:
             x = -np.log10((np.arange(count) + 0.5) / count)
             ranks = np.unique(np.geomspace(1, count, 200).round())
             limits = special.betaincinv(ranks, count + 1 - ranks, [[alpha / 2], [1 - alpha / 2]])
-            band = -np.log10((ranks - 0.5) / count), *-np.log10(limits)
+            places, (high, low) = -np.log10((ranks - 0.5) / count), -np.log10(limits)
             label = f"{100 * (1 - alpha):g}% band, if independent"
-            panel.fill_between(*band, color="0.87", linewidth=0, label=label)
+            panel.fill_between(places, low, high, color="0.87", linewidth=0, label=label)
             panel.plot([0, x[0]], [0, x[0]], color=OTHER, linewidth=1)
             shown = _apart(x, y)
             _dots(panel, x[shown], y[shown], NETWORK, count)

@@ -25,7 +25,7 @@ def facts_of_screen(design: Design, source: str, seed: int) -> list[str]:
     facts = [*about_data(design), f"Candidates: from {source}"]
     if not isinstance(design.response, Categories):
         ratio = design.family.ratio_name or "odds ratio" * design.family.has_levels
-        measure = f"the log {ratio} for" if ratio else "the change in"
+        measure = f"the change in{' the logarithm of' * bool(ratio)}"
         facts.append(
             f"Estimate: {measure} {subject_of(design)}, for one unit or allele more; in a factor "
             "of two levels, for the second"
@@ -51,8 +51,10 @@ def summarise_screen(screened: Screened, top: int) -> Content:
         table = screened.table_of(hypothesis)
         if count := int(table["pvalue"].notna().sum()):
             tables.append(_top(table.nsmallest(min(top, count), "pvalue"), screened.adjust))
-        facts.append(_counts(table, inflation, screened.adjust))
-        if count >= ENOUGH and inflation > max(INFLATED, 1 + 3 * ERROR_OF_INFLATION / count**0.5):
+        of_lines = screened.inflation_of_lines if hypothesis == "association" else np.nan
+        facts.append(_counts(table, inflation, of_lines, screened.adjust))
+        bound = max(INFLATED, 1 + 3 * ERROR_OF_INFLATION / max(count, 1) ** 0.5)
+        if count >= ENOUGH and (inflation > bound or of_lines > bound):
             notes.append(
                 f"The p-values of {hypothesis} are small throughout. Many real effects do that, "
                 "but so do relatives, and ancestry or a batch that the covariates lack. Look at "
@@ -86,7 +88,7 @@ def _pvalue(value: float) -> str:
     return numbers.pvalue(value, smallest=1e-290)
 
 
-def _counts(table: pd.DataFrame, inflation: float, adjust: str) -> str:
+def _counts(table: pd.DataFrame, inflation: float, of_lines: float, adjust: str) -> str:
     found = int((table["pvalue_adjusted"] <= ALPHA).sum())
     text = (
         f"{table['hypothesis'].iloc[0].capitalize()}: "
@@ -95,6 +97,7 @@ def _counts(table: pd.DataFrame, inflation: float, adjust: str) -> str:
     )
     if np.isfinite(inflation):
         text += f"; inflation factor {inflation:.3f}"
+        text += f" ({of_lines:.3f} for the lines alone)" * bool(np.isfinite(of_lines))
     reasons = table["note"][table["pvalue"].isna()].value_counts()
     untested = ", ".join(f"{count:,} ({reason})" for reason, count in reasons.items())
     return text + f"; not tested: {untested}" * bool(untested)
