@@ -1,5 +1,7 @@
 """Simulated genotypes in PLINK's files, with ancestry that acts nonlinearly on all."""
 
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -69,3 +71,46 @@ def write_plink(stem, data, blocks):
 def null_markers(stem, data, count, rng):
     sizes = np.diff([*range(0, count, AT_ONCE), count])
     return write_plink(stem, data, (genotypes(data, size, rng) for size in sizes))
+
+
+def given_response(likelihoods, count, frequency, rng):
+    """Markers that each have the effect whose `likelihoods` of y, for 0, 1 and 2 copies, these are.
+
+    They are drawn from their law given y, so one response serves any number of them.
+    """
+    prior = np.array([(1 - frequency) ** 2, 2 * frequency * (1 - frequency), frequency**2])
+    posterior = np.cumsum(prior[:, None] * likelihoods, axis=0)
+    draws = rng.random((count, likelihoods.shape[1])) * posterior[2]
+    return (draws > posterior[0]).view(np.uint8) + (draws > posterior[1])
+
+
+def with_effect(data, family, effect, frequency, count, rng, eta=None, share=0.2):
+    """The data with y, and markers whose three genotypes add ``effect(genotype)`` to its link."""
+    eta = risk(data) if eta is None else eta
+    links = np.array([eta + effect(copies) for copies in range(3)])
+    own = rng.binomial(2, frequency, len(data)), np.arange(len(data))
+    if family == "binomial":
+        level = optimize.brentq(lambda c: special.expit(links[own] + c).mean() - share, -30, 30)
+        chances = special.expit(links + level)
+        y = 1 * (rng.random(len(data)) < chances[own])
+        likelihoods = np.where(y, chances, 1 - chances)
+    else:
+        y = links[own] + rng.normal(size=len(data))
+        likelihoods = np.exp(-((y - links) ** 2) / 2)
+    return data.assign(y=y), given_response(likelihoods, count, frequency, rng)
+
+
+def plink(bed, data, response, *modifiers):
+    """``plink2 --glm`` on one thread: the table of its additive test, and its seconds."""
+    stem, values = bed.with_suffix(""), data[response]
+    is_binary = set(values) == {0, 1}
+    people = data.assign(FID=0, Y=values + is_binary)[["FID", "IID", "Y", *COVARIATES]]
+    people.to_csv(f"{stem}.people", sep="\t", index=False)
+    command = ["plink2", "--bfile", stem, "--out", f"{stem}.glm", "--threads", 1, "--memory", 4000]
+    command += ["--pheno", f"{stem}.people", "--pheno-name", "Y", "--covar", f"{stem}.people"]
+    command += ["--covar-name", *COVARIATES, "--glm", "hide-covar", *modifiers]
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    seconds, kind = time.perf_counter() - start, "logistic.hybrid" if is_binary else "linear"
+    table = pd.read_csv(f"{stem}.glm.Y.glm.{kind}", sep="\t", usecols=["TEST", "P"])
+    return table[table["TEST"] == "ADD"], seconds

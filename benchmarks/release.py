@@ -52,3 +52,53 @@ def analysis(tree, size, core, kept=None):
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_text(json.dumps(times))
     return times
+
+
+def analyses(released, commit, options):
+    for size in SIZES:
+        kept = options.runs / f"{commit}.{size[0]}x{size[1]}.json"
+        old, new = (
+            analysis(released, size, options.core, kept),
+            analysis(harness.ROOT, size, options.core),
+        )
+        times = (f"{tests:,.0f} + {summary:,.0f}" for tests, summary in (old, new))
+        yield [f"{size[0]:,}", size[1], *times, f"{sum(old) / sum(new):.1f}"]
+
+
+def commands(released, rounds=5):
+    """Wall time on all cores, so this needs an idle machine. The first round fills the caches."""
+    for command in ("demo", "--help"):
+        times = {released: [], harness.ROOT: []}
+        for _ in range(rounds + 1):
+            for tree, found in times.items():
+                start = time.perf_counter()
+                python(tree, "-m", "nnhyptest", command)
+                found.append(time.perf_counter() - start)
+        old, new = (statistics.median(found[1:]) for found in times.values())
+        yield [f"`nnhyptest {command}`", f"{old:.2f}", f"{new:.2f}", f"{old / new:.1f}"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--only", choices=["largest", "start_up"], nargs="+", default=["largest", "start_up"]
+    )
+    parser.add_argument("--core", type=int, default=0)
+    parser.add_argument("--runs", type=Path, default=harness.ROOT / "benchmarks" / "runs")
+    parser.add_argument("--tables", type=Path, default=harness.ROOT / "docs" / "tables")
+    options = parser.parse_args()
+    commit = (harness.ROOT / ".ci" / "released").read_text().split()[0]
+    both, machine = [f"{commit}, s", "Now, s", "Ratio"], f"Measured on {harness.hardware()}."
+    with tempfile.TemporaryDirectory() as folder:
+        released = checked_out(commit, folder)
+        if "largest" in options.only:
+            rows = list(analyses(released, commit, options))
+            footer = f"The fit with its tests, plus the summary, held to one core. {machine}"
+            harness.write_table(options.tables, "largest", ["Rows", "Terms", *both], rows, footer)
+        if "start_up" in options.only:
+            rows, footer = list(commands(released)), f"Medians of five turns each. {machine}"
+            harness.write_table(options.tables, "start_up", ["Command", *both], rows, footer)
+
+
+if __name__ == "__main__":
+    main()

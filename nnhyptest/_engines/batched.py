@@ -61,13 +61,18 @@ class _Pass:
 
     def __init__(self, layers: _Layers, permuted: tuple[int, ...], has_skip: bool) -> None:
         self.layers, self.permuted, self.has_skip = layers, permuted, has_skip
+        self.room = torch.empty(0)  # for the first layer; a new one each step costs page faults
         self.activate = _ACTIVATE[layers.network.activation]
         self.times_slope = _TIMES_SLOPE[layers.network.activation]
 
     def forward(self, x: Tensor, moved: Tensor) -> Tensor:
         """The output, ``(replicates, rows)``. `moved` is ``(replicates, columns, rows)``."""
         layers = self.layers
-        z = (layers.first_matrix.T @ x.T).view(*layers.first.shape[1:], -1)
+        size = layers.first_matrix.shape[1] * len(x)
+        if len(self.room) < size:
+            self.room = x.new_empty(size)
+        z = torch.mm(layers.first_matrix.T, x.T, out=self.room[:size].view(-1, len(x)))
+        z = z.view(*layers.first.shape[1:], -1)
         for k, column in enumerate(self.permuted):
             z.addcmul_(layers.first[column, :, :, None], moved[:, k, None])
         self.kept = []

@@ -107,7 +107,7 @@ class NullFit:
     plain_held_out: Array  # of the additive model without them
     gam_held_out: Array  # and with them
     selected: Basis | None = None
-    selected_inputs: frozenset[int] = frozenset()  # of the design, that those are made of
+    selected_inputs: frozenset[int] = frozenset()  # the design's columns in those
     network: CrossFit | None = None
     of_networks: Array | float = 0.0  # (2, rows): their part of `fitted`, and of `held_out`
     undersmoothed: tuple[Array, ...] = ()  # in-sample fits with less bias and more noise
