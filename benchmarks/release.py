@@ -4,10 +4,14 @@ The release takes an hour, so its analyses are timed once and kept under --runs.
 processor seconds of a process that is held to one core, so the other cores may do other work.
 """
 
+import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 from . import harness

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import threading
 import warnings
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from threadpoolctl import threadpool_info
 import nnhyptest as nh
 from nnhyptest._hypotheses import HYPOTHESES, questions
 from nnhyptest._hypotheses.nulls import fit_null
+from nnhyptest._running import checkpoint, remote
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
@@ -142,3 +144,29 @@ def warnings_of(data, hypothesis="association", method="asymptotic", **options):
     with warnings.catch_warnings(record=True, action="always") as caught:
         fitted("y ~ .", data, **options).test(hypothesis, terms="x1", method=method, n_jobs=1)
     return "\n".join(str(warning.message) for warning in caught)
+
+
+def soon(function):
+    """Calls `function` once a worker has begun on the tests."""
+    begun = threading.Event()
+    original = remote.Workers
+
+    def watched(submit, result, *rest):
+        def first(future):
+            value = result(future)
+            if not begun.is_set():
+                begun.set()
+                function()
+            return value
+
+        return original(submit, first, *rest)
+
+    return watched
+
+
+def n_kept(path):
+    """Reads the file as it lies, without taking its lock."""
+    if not path.exists():
+        return 0
+    with checkpoint.archive.reading(path, "checkpoint") as stored:
+        return sum(stored["lengths"])

@@ -85,7 +85,11 @@ class OwnFit(BasisFit):
             self.ranks = np.ones(matrix.shape[1])
         else:
             fit = self.basis.fit(response)
-            self.coefficients, self.inverse = fit.coefficients, fit.inverse
+            self.coefficients, self.inverse, self.penalty = (
+                fit.coefficients,
+                fit.inverse,
+                fit.penalty,
+            )
             influence = np.eye(len(fit.penalty)) - fit.inverse * fit.penalty
             self.ranks = 2 * influence.diagonal() - np.einsum("ij,ji->i", influence, influence)
             n_fitted = influence.trace()
@@ -100,6 +104,15 @@ class OwnFit(BasisFit):
         coefficients, inverse = self.coefficients[own], self.inverse[np.ix_(own, own)]
         if effect.is_parametric:
             rank, squares = len(own), coefficients @ np.linalg.pinv(inverse) @ coefficients
+        elif effect.kind == "curvature":
+            # As of a random effect: a weighted sum of chi-squares, by Satterthwaite's rule.
+            information = np.linalg.inv(inverse) - np.diag(self.penalty[own])
+            weights = abs(np.linalg.eigvals(inverse @ information)) ** 2
+            factor = weights.sum() / max(weights @ weights, TINY)
+            rank, squares = (
+                factor * weights.sum(),
+                factor * coefficients @ information @ coefficients,
+            )
         else:
             root = np.linalg.qr(self.basis.matrix[:, own], mode="r")
             variances, axes = linalg.eigh(root @ inverse @ root.T)

@@ -187,8 +187,8 @@ def _of_smooths(
     if smooths.backend is not backend:
         smooths.warnings.append(
             f"{backend.name} would take minutes over so large a table. So the gam for comparison "
-            "was fitted by the package's own REML, and its smooths have Wald tests of a rounded "
-            f"rank. gam_model() still gives {backend.name}'s own fit."
+            "was fitted by the package's own REML, and its tests of smooths only approximate "
+            f"Wood's. gam_model() still gives {backend.name}'s own fit."
         )
     rows = [("association", t.name, "gam", *_association(design, smooths, t)) for t in design.terms]
     bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]

@@ -82,8 +82,10 @@ def most_relevant(inputs: Array, fitted: Array, residuals: Array, most: int = MO
 
 @dataclass(frozen=True)
 class Problem:
-    """One response to be fitted under one null. `basis` has the columns of the null's effects: these
-    `columns` of the study's, and then any more."""
+    """One response to be fitted under one null.
+
+    `basis` has these `columns` of the study's, for the null's effects, and then any more.
+    """
 
     null: Null
     response: Response

@@ -38,7 +38,7 @@ def chosen(
         if repeats := [name for name, count in counts.items() if count > 1]:
             raise DataError(f"Several candidates are named {listed(repeats)}. Rename them.")
     text = formula if isinstance(formula, str) else ""
-    named = {loosely(str(name)) for name in (*names_in(text), *roles)}
+    named = {loosely(str(name)) for name in (*names_in(text), *roles) if name}
     return frame.drop(columns=[name for name in aside if loosely(name) not in named]), source, ids
 
 

@@ -27,12 +27,12 @@ def matched(
     ours, theirs = _texts(ids), _texts(source.rows.to_series())
     if len(repeats := _repeats(theirs)):
         raise DataError(
-            f"In {source.description}, {counted(len(repeats), 'identifier')} repeat: "
+            f"In {source.description}, identifiers repeat: "
             f"{listed(repeats)}. Give each row its own; in a .fam file, that is the IID alone."
         )
     if not may_repeat and len(repeats := _repeats(ours)):
         raise DataError(
-            f"In the data, {counted(len(repeats), 'identifier')} of {id!r} repeat: "
+            f"In the data, values of {id!r} repeat: "
             f"{listed(repeats)}. Remove the copies; or if they are repeated measures, pass "
             f"cluster={id!r}."
         )

@@ -7,6 +7,7 @@ from scipy import special, stats
 from support import fitted_null, warnings_of
 
 import nnhyptest as nh
+from nnhyptest._null.noise.coins import CoinSums
 from nnhyptest._null.noise.skewed import lopsided
 
 
@@ -37,12 +38,13 @@ def test_draws_agree_with_the_cumulants(name):
     law, rng = fitted_null(data, **options)[2].law, np.random.default_rng(0)
     directions = np.vstack([data.x1 - data.x1.mean(), rng.normal(size=600)])
     cumulants = law.cumulants(directions)
-    cumulants = cumulants.scaled(np.arange(2), cumulants.variances**-0.5)
+    cumulants = cumulants.of(np.diag(cumulants.variances**-0.5))
     scores = law.draw(rng, 20_000) @ directions.T / np.sqrt(law.cumulants(directions).variances)
     np.testing.assert_allclose(scores.mean(axis=0), 0, atol=0.04)
     np.testing.assert_allclose(np.cov(scores.T), cumulants.covariance(), atol=0.08)
     tilted = np.exp(0.5 * scores)
-    value, first, _ = cumulants.generating(np.full(2, 0.5), np.arange(2))
+    tails = cumulants.scaled(np.arange(2), np.ones(2))
+    value, first, _ = tails.generating(np.full(2, 0.5), np.arange(2))
     np.testing.assert_allclose(np.log(tilted.mean(axis=0)), value, atol=0.03)
     np.testing.assert_allclose((tilted * scores).sum(axis=0) / tilted.sum(axis=0), first, atol=0.1)
     is_skewed = stats.skew(scores[:, 0]) > 0.15
@@ -82,3 +84,19 @@ def test_few_exposed_clusters_are_warned_of():
     few, many = (data.assign(x1=data.cluster <= count) for count in (3, 30))
     assert "of the clusters, too few" in warnings_of(few, cluster="cluster")
     assert "too few" not in warnings_of(many, cluster="cluster")
+
+
+def test_the_kernel_is_the_plain_formula():
+    rng = np.random.default_rng(0)
+    loadings, chances = rng.standard_cauchy((3, 101)), np.r_[1e-12, 0.5, rng.random(99) ** 4]
+    t, factors, which = np.array([1e-3, 0.4, 30.0]), np.array([1.0, -0.1, 2.0]), np.array([2, 0, 1])
+    tails = CoinSums(loadings, chances).scaled(which, factors)
+    chances = np.array([1 - (high := chances.clip(1e-12)), high])[:, None]
+    values = factors[:, None] * loadings[which]
+    values = np.array([-((high / (1 - high)) ** 0.5), ((1 - high) / high) ** 0.5])[:, None] * values
+    logs = np.log(chances) + t[:, None] * values
+    tilted = special.softmax(logs, axis=0)
+    means = (tilted * values).sum(axis=0)
+    plain = special.logsumexp(logs, axis=0), means, (tilted * (values - means) ** 2).sum(axis=0)
+    np.testing.assert_allclose(tails.generating(t, np.arange(3)), np.sum(plain, axis=2), rtol=1e-6)
+    np.testing.assert_allclose(tails.largest(), values.max(axis=0).sum(axis=1))

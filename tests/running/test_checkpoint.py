@@ -9,10 +9,10 @@ import time
 import pandas as pd
 import pytest
 import torch
-from support import ENVIRONMENT, command, fitted, small
+from support import ENVIRONMENT, command, fitted, n_kept, small
 
 import nnhyptest as nh
-from nnhyptest._running import checkpoint, tasks
+from nnhyptest._running import tasks
 
 FORMULA, DATA = "y ~ a + b + g", small(90)
 OPTIONS = {"terms": ["a", "b"], "n_resamples": 199, "stop_after": None}
@@ -35,14 +35,6 @@ def run(path=None, data=DATA, formula=FORMULA, fitting=None, **options):
 
 def assert_identical(one, other):
     pd.testing.assert_frame_equal(one.table, other.table, check_exact=True)
-
-
-def n_kept(path):
-    """Reads the file as it lies, without taking its lock."""
-    if not path.exists():
-        return 0
-    with checkpoint.archive.reading(path, "checkpoint") as stored:
-        return sum(stored["lengths"])
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -13,7 +12,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
-from support import fitted, small, thread_counts
+from support import fitted, small, soon, thread_counts
 
 import nnhyptest as nh
 from nnhyptest._base.threads import available_cores
@@ -77,24 +76,6 @@ def test_another_seed_gives_another_table_and_a_drawn_seed_is_printed():
     again, other = (fitted(FORMULA, DATA, rng=s) for s in (seed, seed + 1))
     assert_identical(again.test(terms="b", n_resamples=31).table, drawn.table)
     assert (other.test(terms="b", n_resamples=31).table.statistic != drawn.table.statistic).all()
-
-
-def soon(function):
-    """Calls `function` once a worker has begun on the tests."""
-    begun = threading.Event()
-    original = remote.Workers
-
-    def watched(submit, result, *rest):
-        def first(future):
-            value = result(future)
-            if not begun.is_set():
-                begun.set()
-                function()
-            return value
-
-        return original(submit, first, *rest)
-
-    return watched
 
 
 def test_on_a_pool_and_when_its_worker_is_killed(serial, monkeypatch):

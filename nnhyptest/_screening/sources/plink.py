@@ -30,7 +30,7 @@ class PlinkSource:
                 f"PLINK's three files go together, and {path.stem}{absent[0]} is absent."
             )
         samples = _lines(path.with_suffix(".fam"), {1: "str", 5: "str"})
-        kinds = {0: "category", 1: "str", 3: "int64", 4: "category", 5: "category"}
+        kinds = {0: "str", 1: "str", 3: "int64", 4: "str", 5: "str"}
         markers = _lines(path.with_suffix(".bim"), kinds)[list(BIM)].rename(columns=BIM)
         with reading(path), path.open("rb") as file:
             heading, size = file.read(3), path.stat().st_size
@@ -45,7 +45,11 @@ class PlinkSource:
                 f"{path.name} has {size:,} bytes, but {len(markers):,} markers of {len(samples):,} "
                 f"samples take {expected:,}. Either {fault}, or the three files do not go together."
             )
-        return cls(path, markers, pd.Index(samples[1]))
+        return cls(
+            path,
+            markers.astype({"chromosome": "category", "allele": "category"}),
+            pd.Index(samples[1]),
+        )
 
     @property
     def description(self) -> str:
