@@ -30,7 +30,7 @@ UNKNOWN = Test(np.nan, np.nan, np.nan)
 # Past this many terms, or rows times terms, one model with a curvature for every term serves all
 # the tests of nonlinearity.
 SEPARATE_TERMS, SEPARATE_CELLS = 10, 50_000
-MOST_WORK = 5e9  # of `Model.work`: about a quarter of a minute
+MOST_WORK = 5e9  # of `Model.work`
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def _of_smooths(
     apart, smooths = working_model(design), _Fits("gam", _affordable(design, backend), gam)
     if smooths.backend is not backend:
         smooths.warnings.append(
-            f"{backend.name} would take minutes over so large a table. So the gam for comparison "
+            f"{backend.name} would be slow on so large a table. So the gam for comparison "
             "was fitted by the package's own REML, and its tests of smooths only approximate "
             f"Wood's. gam_model() still gives {backend.name}'s own fit."
         )
