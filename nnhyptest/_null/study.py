@@ -39,6 +39,7 @@ class Steps:
     projects: bool = True
     weighs: bool = True  # by precision
     protects: bool = True  # a null model in doubt
+    shares: bool = True  # a large table's work
     statistics_left_out: frozenset[str] = frozenset()
 
 
@@ -217,7 +218,8 @@ class Study:
     @property
     def is_large(self) -> bool:
         n_rows, n_terms = self.design.n_rows, len(self.design.terms)
-        return n_rows >= LONG or (n_terms >= WIDE and n_rows * n_terms >= WIDE_CELLS)
+        is_wide = n_terms >= WIDE and n_rows * n_terms >= WIDE_CELLS
+        return self.steps.shares and (n_rows >= LONG or is_wide)
 
     @cached_property
     def whole(self) -> Whole:

@@ -87,8 +87,7 @@ def _first_look(
     for column, hypothesis in enumerate(hypotheses, STATISTICS):
         pvalues, shares = scores.rough(hypothesis), scores.shares(hypothesis)
         found[:, column] = _combined(pvalues, shares)
-        are_small = found[:, column, None] > cauchy(np.array(SECOND_LOOK))
-        again |= _needs_more(null, scores, hypothesis, are_notable(pvalues, shares) & are_small)
+        again |= _needs_more(null, scores, hypothesis, pvalues, shares)
     return found, again & (found[:, REASON] == Reason.NONE)
 
 
@@ -107,7 +106,7 @@ def _second_look(screening: Screening, null: SharedNull, candidates: Candidates)
     for column, hypothesis in enumerate(hypotheses, STATISTICS):
         pvalues, shares = scores.rough(hypothesis), scores.shares(hypothesis)
         notable = are_notable(pvalues, shares) & is_tested[:, None]
-        is_alone = _needs_more(null, scores, hypothesis, notable) & is_tested & shares.any(axis=1)
+        is_alone = _needs_more(null, scores, hypothesis, pvalues, shares) & is_tested
         if hypothesis == "association" and null.has_one_law:
             is_alone &= lacks_many(scores)
         if (together := notable & ~is_alone[:, None]).any():
@@ -126,9 +125,18 @@ def _is_not_small(null: SharedNull, scores: Scores, n_shapes: int) -> Array:
     return pvalues.min(axis=1) < NOT_SMALL[null.has_many_rows] / n_shapes
 
 
-def _needs_more(null: SharedNull, scores: Scores, hypothesis: str, notable: Array) -> Array:
-    n_own = {"association": 0, "nonlinearity": 1, "interaction": scores.n_shapes}[hypothesis]
-    return notable.any(axis=1) | (n_own > 0 and _is_not_small(null, scores, n_own))
+def _needs_more(
+    null: SharedNull, scores: Scores, hypothesis: str, pvalues: Array, shares: Array
+) -> Array:
+    """Under its own law, a candidate's p-value may be well below that of the first look."""
+    rough = cauchy_tail(_combined(pvalues, shares))
+    if null.has_one_law:
+        found = (rough < SECOND_LOOK) & are_notable(pvalues, shares).any(axis=1)
+    else:
+        found = rough < 2 * SECOND_LOOK
+    if n_own := {"association": 0, "nonlinearity": 1, "interaction": scores.n_shapes}[hypothesis]:
+        found |= _is_not_small(null, scores, n_own) & shares.any(axis=1)
+    return found
 
 
 def _combined(pvalues: Array, shares: Array) -> Array:

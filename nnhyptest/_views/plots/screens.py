@@ -15,6 +15,7 @@ from .fonts import plain
 from .layout import NETWORK, OTHER, panels
 
 CELLS = (1_200, 300)  # across and up; finer than a marker
+MANY = 2_000  # points, which are then small, and pixels in a PDF
 LIGHT = "#7fa6cf"
 MOST_NAMES, NAMES_APART = 6, 0.07  # of the axis
 Y_LABEL = r"$-\log_{10}\,p$"
@@ -30,6 +31,8 @@ def plot_manhattan(screened: Screened, alpha: float, ax: Any) -> Figure:
         for parity, colour in enumerate((NETWORK, LIGHT)):
             own = shown[groups[shown] % 2 == parity]
             _dots(panel, x[own], y[own], colour, len(tested))
+        if len(tested) > MANY:
+            panel.plot(*np.c_[x, y][shown[y[shown] > bound]].T, ".", color=NETWORK, markersize=7)
         label = f"Bonferroni at {alpha:g}"
         panel.axhline(bound, color=OTHER, linestyle="--", linewidth=1, label=label)
         _name_peaks(panel, screened.labels["term"], x, y, bound)
@@ -67,10 +70,8 @@ def plot_qq(screened: Screened, alpha: float, ax: Any) -> Figure:
 
 
 def _dots(panel: Axes, x: Array, y: Array, colour: str, count: int) -> None:
-    size = 2.5 if count > 2_000 else 4
-    panel.plot(
-        x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=count > 2_000
-    )
+    size = 2.5 if count > MANY else 4
+    panel.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=count > MANY)
 
 
 def _apart(x: Array, y: Array) -> Array:

@@ -37,7 +37,7 @@ def about_relatives(design: Design) -> str:
     if design.groups is None:
         return (
             "This is no mixed model, and it took the rows to be independent. Relatives need "
-            "cluster=, with a label for each family; without it their p-values are too small."
+            "cluster=, with a label for each family; without it p-values can be far too small."
         )
     return (
         "This is no mixed model. It allows for dependence within a cluster, and for none between "
