@@ -59,7 +59,22 @@ class Null:
         return np.outer(side == 2, side == 2)
 
     def narrowed(self, gam: AdditiveFit) -> "Null":
-        return self.seeing(most_relevant(self.others, gam.eta, gam.residuals * gam.weights))
+        """Among correlated inputs, all go with the residuals' size. A product's score tells its
+        own two apart."""
+        if self.others.shape[1] <= MOST_SEEN:
+            return self
+        scores = gam.residuals * gam.weights
+        in_products = self.by_products(gam)[: MOST_SEEN // 4]
+        rest = np.delete(np.arange(self.others.shape[1]), in_products)
+        seen = rest[most_relevant(self.others[:, rest], gam.eta, scores, MOST_SEEN * 3 // 4)]
+        return self.seeing(np.union1d(in_products, seen))
+
+    def by_products(self, gam: AdditiveFit) -> Array:
+        """The positions of the `others`, in the order of their strongest product with another."""
+        x, scores = self.others, gam.residuals * gam.weights
+        scores, squares = (scores / (scores.std() or 1)).astype(np.float32), x * x
+        strengths = ((x.T * scores) @ x) ** 2 / (squares.T @ squares + 1e-9)
+        return np.argsort(-strengths.max(axis=1), kind="stable")
 
     def seeing(self, others: Array) -> "Null":
         inputs = self.inputs[:, np.r_[: self.n_own, self.n_own + others]]

@@ -17,7 +17,7 @@ from .._null.null_model import NullFit, most_relevant
 from .._null.study import Study
 
 FOLLOWS = 0.03  # the chance that a group is taken from a candidate that does not follow it
-MOST_FUNCTIONS, SHARE = 256, 0.25  # beside the lines; and for each independent unit
+MOST_FUNCTIONS, SHARE = 256, 0.25  # beside the lines; and for each row, or cluster
 FIRST_CELLS, FEWEST_FIRST = 150_000, 32  # the functions that every candidate meets, times rows
 FIRST_ROUGH = 16  # the groups of rough functions double in size from here
 
@@ -34,15 +34,21 @@ class Smoother:
     def of(cls, study: Study, fit: NullFit) -> "Smoother":
         response, (lines, *groups) = study.response, _groups(study, fit)
         weights = response.row_weights / response.row_weights.mean()
-        count = min(study.units.count, response.size)
+        count, units = response.size, study.units
         if isinstance(response, Censored):  # whose information lies in its events
             count = min(count, 2 * int(response.y.sum()))
         room = min(MOST_FUNCTIONS, int(SHARE * count), doubt.MOST_CELLS * 4 // len(weights))
-        kept = [_new(lines, np.empty((0, len(weights))), weights)]
+        kept, between = [_new(lines, np.empty((0, len(weights))), weights)], SHARE * units.count
+        sizes = np.maximum(units.totals(weights), 1e-12)
         for group in groups:
-            if room > 0 and len(new := _new(group, np.vstack(kept), weights)[:room]):
+            if room < 1 or between < 1:
+                break
+            new = _new(group, np.vstack(kept), weights)[:room]
+            # Only the part that differs between clusters takes from their degrees of freedom.
+            costs = np.cumsum(units.totals(new * weights) ** 2 @ (1 / sizes))
+            if len(new := new[costs <= between + 1e-6]):
                 kept.append(new)
-                room -= len(new)
+                room, between = room - len(new), between - costs[len(new) - 1]
         functions, ends = np.vstack(kept), np.cumsum([len(group) for group in kept])
         first = ends[0] + max(FEWEST_FIRST, FIRST_CELLS // len(weights))
         arrays = functions, functions * weights, functions**2 @ weights**2

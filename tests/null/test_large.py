@@ -86,3 +86,10 @@ def test_the_bounded_comparison_is_close_to_mgcvs(r, monkeypatch):
     assert theirs.pvalue.min() < 1e-3 and theirs.pvalue.max() > 0.2
     logs = (np.log10(table.pvalue.clip(upper=0.2)) for table in (ours, theirs))
     np.testing.assert_allclose(*logs, rtol=0.25, atol=0.35)
+
+
+def test_a_product_among_fifty_correlated_inputs_is_found():
+    """Every input goes with the residuals' size there, and only 32 are searched."""
+    for seed in range(4):
+        data = nh.simulate("association/product_of_others", n_inputs=50, rng=seed)
+        assert fitted("y ~ .", data)._analysis.study.whole.involved >= {1, 2}

@@ -7,7 +7,7 @@ import numpy as np
 from ..._base.arrays import Array
 from ..._engines.network import Inputs
 from ..cross_fit import REFERENCE_ROWS, CrossFit, Shape, cross_fit
-from ..null_model import NOT_ADDITIVE, NullFit, Problem, Stage
+from ..null_model import NOT_ADDITIVE, Null, NullFit, Problem, Stage
 from . import shallow_network
 
 DEEP = Shape((24, 12), "tanh", (2e-4, 1e-3, 4e-3))
@@ -22,6 +22,7 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
         return fit
     # What a product leaves of a kink or a ridge is harder to learn than the whole.
     if fit.selected:
+        problem = replace(problem, null=_near_selected(problem.null, fit))
         shallow = shallow_network.trained(problem, None)
     lines, key = problem.basis.unpenalised().fit(response), problem.key.child("deep")
     inputs = problem.null.others[:, curving(problem, shallow)]
@@ -29,6 +30,15 @@ def improve(problem: Problem, fit: NullFit) -> NullFit:
     least = CLOSEST * response.deviance(fit.held_out)
     undersmoothed = tuple(eta for eta in deep.candidates if response.deviance(eta) > least)
     return replace(shallow_network.blended(problem, fit, deep, None), undersmoothed=undersmoothed)
+
+
+def _near_selected(null: Null, fit: NullFit) -> Null:
+    """Many inputs would drown the few that the selected columns show to be joined."""
+    if null.others.shape[1] <= 2 * MOST_CURVING:
+        return null
+    order = null.by_products(fit.gam)
+    are_selected = np.isin(null.columns[order], list(fit.selected_inputs))
+    return null.seeing(np.sort(order[np.argsort(~are_selected, kind="stable")][:MOST_CURVING]))
 
 
 def curving(problem: Problem, fit: CrossFit, share: float = CURVING) -> Array:
