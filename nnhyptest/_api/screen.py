@@ -24,6 +24,7 @@ from .._hypotheses.question import as_list
 from .._hypotheses.remarks import about_outlying
 from .._running import checkpoint as checkpoints
 from .._running.screens import run_screen, work_of_screen
+from .._screening.algorithm import without
 from .._screening.choosing import chosen
 from .._screening.findings import Screened
 from .._screening.matching import matched
@@ -31,7 +32,7 @@ from .._storage.archive import as_path
 from .._storage.screens import save_screen
 from .._views.summary import Summary
 from .._views.summary.facts import call_of
-from .._views.summary.screens import about_relatives, facts_of_screen, summarise_screen
+from .._views.summary.screens import about_relatives, facts_of_screen, for_screens, summarise_screen
 from .arguments import checked_jobs, family_named, refuse
 from .estimates import as_table
 
@@ -123,7 +124,7 @@ def screen(
         raise ArgumentError("A test of interaction needs a covariate. Name one right of the '~'.")
     backend = choose_backend(gam)
     analysis = analysis_of(design, None, backend.name, backend.description, Engines(), seed)
-    for message in (warnings := [*warnings, *design.warnings]):
+    for message in (warnings := [*warnings, *map(for_screens, design.warnings)]):
         warn(message)
 
     with ExitStack() as stack:
@@ -137,7 +138,10 @@ def screen(
         screening, outcomes = run_screen(analysis, source, tested, rows, checkpoint=kept, **options)
     with single_threaded():
         outlying = np.flatnonzero(screening.nulls[0].fit.is_outlying).tolist()
-        after = [*analysis.baselines.warnings, *about_outlying(design, outlying, "The tests")]
+        after = [
+            *map(for_screens, analysis.baselines.warnings),
+            *about_outlying(design, outlying, "The tests"),
+        ]
     for message in after:
         warn(message)
     said = (
@@ -145,6 +149,8 @@ def screen(
         [*notes, *design.notes, about_relatives(design)],
         warnings + after,
     )
+    left = [name for each in dataset.formula.left_expressions for name in each.variables]
+    outcomes = without(outcomes, source.labels["term"].isin(left).to_numpy())
     found = source.labels, outcomes, tested, adjust, design.n_rows, analysis.seed
     return Screen(Screened(*found, call_of(design, "screen"), *map(tuple, said)))
 

@@ -92,7 +92,8 @@ def run_screen(file: str, formula: str, candidates: str, options: Options) -> No
     def printed() -> None:
         if options["form"] == "text":
             return show(str(summary_with_flags(found.summary(options["top"]))))
-        for note in (*found._screened.facts, *found._screened.notes):
+        content = found.summary()._content
+        for note in (*content.facts, *content.notes):
             tell(f"Note: {with_flags(note)}")
         show(formatted(found.table, options["form"]))
 

@@ -24,6 +24,7 @@ BLOCK_CELLS, LARGEST_BLOCK = 2**23, 1_024  # candidates times rows, and candidat
 BATCH_CELLS = 2**18  # worked on at once, so that they stay in the processor's cache
 DETERMINED = 0.005  # of a candidate's variance; what is left may then be the smoother's own misfit
 SECOND_LOOK = 0.1  # a larger p-value stays as the first look gave it
+LEAST_LEFT = 0.2  # of its information at an estimate, where no carrier has an event
 SPARE_ROWS = 5  # beyond the covariates' lines
 # A shape's p-value below which the candidate's own effect is not small: with many rows, with few.
 NOT_SMALL = {True: 0.001, False: 0.15}
@@ -48,6 +49,12 @@ class Screening:
 
 def block_size(n_rows: int) -> int:
     return int(np.clip(BLOCK_CELLS // n_rows, 8, LARGEST_BLOCK))
+
+
+def without(found: Array, are_response: Array) -> Array:
+    """The outcomes of all blocks, with none for a candidate that the response is made of."""
+    found[are_response, ESTIMATE:], found[are_response, REASON] = np.nan, Reason.RESPONSE
+    return found
 
 
 def outcomes(screening: Screening, piece: Piece) -> Array:
@@ -144,7 +151,7 @@ def _combined(pvalues: Array, shares: Array) -> Array:
 
 
 def _estimates(null: SharedNull, scores: Scores, n_hypotheses: int) -> Array:
-    """Outcomes that lack their statistics. The estimate is one step of Newton's method from 0."""
+    """Outcomes that lack their statistics. The estimate is one step from 0."""
     plain, line, candidates = null.plain, scores.line, scores.candidates
     squares, (residuals, weights, variances) = np.square(line), plain.single
     values, sizes = line @ residuals, squares @ weights
@@ -154,8 +161,14 @@ def _estimates(null: SharedNull, scores: Scores, n_hypotheses: int) -> Array:
         informations = plain.informations(plain.projected(line), line.astype(float))
         variances = exactly(plain, line)[0]
     found = np.full((len(line), STATISTICS + n_hypotheses), np.nan)
-    unit = plain.deviation / np.maximum(informations, TINY) / candidates.scales
-    found[:, ESTIMATE], found[:, ERROR] = null.sign * values * unit, np.sqrt(variances) * unit
+    unit = plain.deviation / np.maximum(informations, TINY)
+    steps, errors = values * unit, np.sqrt(variances) * unit
+    if null.slopes_of_weights is not None:  # the information is taken to grow exponentially
+        rates = (squares * line) @ null.slopes_of_weights / np.maximum(sizes, TINY)
+        growth = np.maximum(steps * rates, LEAST_LEFT - 1)
+        steps *= np.divide(np.log1p(growth), growth, out=np.ones(len(line)), where=growth != 0)
+        errors /= np.sqrt(1 + growth)
+    found[:, [ESTIMATE, ERROR]] = np.c_[null.sign * steps, errors] / candidates.scales[:, None]
     left, whole = scores.left[0], candidates.clipped
     if null.response.size < line.shape[1]:
         left, whole = (each[:, null.response.row_weights > 0] for each in (left, whole))

@@ -11,6 +11,7 @@ from .reasons import Reason
 from .smoother import Smoother
 
 FEWEST_FAR, FAR_SHARE = 2, 0.001  # the rows at each end that may be drawn in
+CODES = (-1, -9, -99, -127, -128, -999)  # that programs write for a missing genotype
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,12 @@ def examined(values: Array, fewest: int) -> tuple[Array, Array]:
             Reason.CONSTANT: high / 2 - low / 2 <= 1e-15 * np.maximum(abs(low), abs(high)),
             Reason.TOO_FEW: counts < fewest,
         }
-    return counts, np.select(list(faults.values()), list(faults))
+    reasons = np.select(list(faults.values()), list(faults))
+    for at in np.flatnonzero(np.isin(low, CODES) & np.isin(high, (1, 2)) & (reasons == 0)):
+        others = values[at][values[at] > low[at]]
+        if np.isin(others, (0, 1, 2)).all() and (low[at], high[at]) != (-1, 1):
+            reasons[at] = Reason.CODED
+    return counts, reasons
 
 
 def sorted_out(values: Array, places: Array, are_counts: bool) -> Iterator[Candidates]:

@@ -33,7 +33,7 @@ def chosen(
     source = open_source(candidates, None if ids is None else id)
     if not len(source.labels):
         raise DataError("There are no candidates. Give at least one.")
-    if "chromosome" not in source.labels:  # PLINK's markers may all be named "."
+    if "chromosome" not in source.labels:  # PLINK's markers may share a name
         counts = Counter(source.labels["term"])
         if repeats := [name for name, count in counts.items() if count > 1]:
             raise DataError(f"Several candidates are named {listed(repeats)}. Rename them.")

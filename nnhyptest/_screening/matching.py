@@ -10,6 +10,8 @@ from .._design.columns import is_missing, label
 from .sources import Source
 from .sources.in_memory import TableSource
 
+MOST_SHARED = 20  # columns of both tables that are looked at, as possible identifiers
+
 
 def matched(
     frame: pd.DataFrame, source: Source, ids: pd.Series | None, may_repeat: bool
@@ -72,6 +74,15 @@ def _check_same_rows(frame: pd.DataFrame, source: Source) -> None:
             f"The candidates have {counted(len(source.rows), 'row')}, and the data has "
             f"{len(frame):,}. {remedy} give them the same rows, with a column for each candidate."
         )
+    table = source.table if isinstance(source, TableSource) else pd.DataFrame()
+    for name in table.columns.intersection(frame.columns)[:MOST_SHARED]:
+        if frame[name].ndim == 1 and frame[name].is_unique:
+            ours, theirs = _texts(frame[name]), _texts(table[name])
+            if not ours.equals(theirs) and ours.isin(theirs).mean() > 0.5:
+                raise DataError(
+                    f"The data and the candidates both have {name!r}, in different orders, so "
+                    f"their rows do not go together. Pass id={name!r} to match them."
+                )
     plain = pd.RangeIndex(len(frame))
     is_shuffled = not frame.index.equals(source.rows) and set(frame.index) == set(source.rows)
     are_labelled = not frame.index.equals(plain) and not source.rows.equals(plain)

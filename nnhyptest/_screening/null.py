@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._design import Response
+from .._design.families.family import CanonicalFamily
 from .._design.responses import unabsorbed
 from .._hypotheses.asymptotic.directions import partners
 from .._hypotheses.nulls import both_scores, relevant_others, row_factors
@@ -21,6 +23,7 @@ from .._null.study import Study
 from .smoother import Smoother
 
 MANY_ROWS = 1_000  # from here on, no few rows have much say in the null model or in its law
+IDLE = 0.05  # of the mean working weight, in the rows on which a partner rests
 RARE = 0.02  # of the units: a direction for which the shared law must allow for skew
 
 
@@ -124,6 +127,9 @@ class SharedNull:
         )
         functions = np.vstack(list(by_kind.values()))
         functions -= (functions @ weights / weights.sum())[:, None]
+        # In a level that is all cases a score is always near 0, and would cancel the others.
+        are_kept = functions**2 @ weights > IDLE * weights.mean() * (functions**2).sum(axis=1)
+        kinds = [kind for kind, each in by_kind.items() for _ in each]
         return cls(
             fit,
             problem.basis.plus(fit.selected),
@@ -131,8 +137,8 @@ class SharedNull:
             noise,
             plain,
             Smoother.of(study, fit),
-            functions.astype(np.float32),
-            tuple(kind for kind, each in by_kind.items() for _ in each),
+            functions[are_kept].astype(np.float32),
+            tuple(compress(kinds, are_kept)),
             study.design.response.sign,
         )
 
@@ -158,6 +164,15 @@ class SharedNull:
         """For all candidates."""
         is_simple = self.has_many_rows and self.noise.is_by_row and self.units.strata is None
         return is_simple or knows_variances(self.response, self.units)
+
+    @cached_property
+    def slopes_of_weights(self) -> Array | None:
+        """In the linear predictor, where they bend the likelihood of a candidate's line."""
+        family = self.response.family
+        if not isinstance(family, CanonicalFamily) or family.is_least_squares or family.has_levels:
+            return None
+        thirds = family.third_cumulants(family.mean(self.fit.fitted))
+        return (self.plain.single[1] * thirds).astype(np.float32)
 
     @cached_property
     def by_partners(self) -> tuple[Array, Array, Array, Array]:

@@ -14,6 +14,8 @@ class Reason(IntEnum):
     MANY_LEVELS = 7
     CANNOT_CURVE = 8
     FACTOR = 9
+    CODED = 10
+    RESPONSE = 11
 
 
 NOTES = {
@@ -27,4 +29,6 @@ NOTES = {
     Reason.MANY_LEVELS: "too many levels",
     Reason.CANNOT_CURVE: "only two values",
     Reason.FACTOR: "a factor, tested for association only",
+    Reason.CODED: "a negative code among counts of alleles",
+    Reason.RESPONSE: "the response",
 }

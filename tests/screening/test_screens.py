@@ -200,3 +200,35 @@ def test_the_adjustment_counts_only_the_tested(r):
         ).table
         theirs = in_r(r, f"p.adjust(d$pvalue, '{method}')", table[["pvalue"]])
         np.testing.assert_allclose(table.pvalue_adjusted, list(theirs))
+
+
+def test_codes_for_missing_genotypes_and_the_response_are_not_tested():
+    data, _ = study(200)
+    coded = {f"c{-code}": data.none.mask(data.a > 1, code) for code in (-1, -9, -127)}
+    table = screened("y ~ a", data, pd.DataFrame(coded | {"y": data.y, "x": data.none - 1})).table
+    assert table.note.tolist() == [
+        *["a negative code among counts of alleles"] * 3,
+        "the response",
+        "",
+    ]
+
+
+def test_a_level_of_cases_alone_deflates_nothing():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {"a": rng.normal(size=1_200), "site": np.repeat([*"abcd"], [590, 590, 10, 10])}
+    )
+    data["y"] = (rng.random(1_200) < 0.3) | (data.site > "b")
+    markers = rng.binomial(2, 0.3, (1_200, 600))
+    with pytest.warns(nh.NNHypTestWarning, match="infinite. Distrust the tests of nonlinearity"):
+        screen = screened("y ~ a + site", data, markers, family="binomial", hypotheses=ALL[::2])
+    assert screen.inflation == pytest.approx(dict.fromkeys(ALL[::2], 1), abs=0.35)
+
+
+def test_the_one_step_estimate_of_a_rare_marker_is_near_the_odds_ratio():
+    """6 of 80 carriers against 114 of 3,920. Newton's step would give 1.58."""
+    data = pd.DataFrame({"y": 1 * (np.arange(4_000) < 120), "x": 0})
+    data.loc[114:193, "x"] = 1
+    table = screened("y ~ 1", data, "x", family="binomial").table
+    assert table.estimate[0] == pytest.approx(np.log(6 / 74 / (114 / 3_806)), abs=0.07)
+    assert table.se[0] == pytest.approx(np.sqrt(1 / 6 + 1 / 74 + 1 / 114 + 1 / 3_806), rel=0.12)

@@ -53,7 +53,15 @@ def test_every_source_gives_the_same_numbers_in_any_order_of_rows(tmp_path):
     table = pd.DataFrame(values).add_prefix("m").astype("Int8").assign(IID=DATA["IID"]).iloc[order]
     table.to_parquet(tmp_path / "m.parquet")
     to_bed(tmp_path / "m.bed", values[order], {"iid": table["IID"], "allele_1": ["T"] * 20})
-    for source in (table, tmp_path / "m.parquet", str(tmp_path / "m"), tmp_path / "m.bed"):
+    table.set_index("IID").to_parquet(tmp_path / "indexed.parquet")
+    indexed = table.set_index("IID"), tmp_path / "indexed.parquet"
+    for source in (
+        table,
+        *indexed,
+        tmp_path / "m.parquet",
+        str(tmp_path / "m"),
+        tmp_path / "m.bed",
+    ):
         found = screened(source).table
         pd.testing.assert_frame_equal(found[NUMBERS], expected[NUMBERS], rtol=2e-3, atol=1e-5)
     assert list(found)[-4:] == ["note", "chromosome", "position", "allele"]
@@ -80,9 +88,9 @@ def cut(path, count):
     path.write_bytes(path.read_bytes()[:-count])
 
 
-def repeat_a_sample(bed):
+def edit_fam(bed, change):
     fam = bed.with_suffix(".fam")
-    fam.write_text(fam.read_text().replace(" p7 ", " p8 "))
+    fam.write_text(change(fam.read_text()))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +101,13 @@ def repeat_a_sample(bed):
         (lambda bed: cut(bed.with_suffix(".fam"), 1_000), {}, "cut short"),
         (lambda bed: bed.with_suffix(".fam").unlink(), {}, "few.fam is absent"),
         (lambda bed: bed.write_text("chr1\t10\t20\n"), {}, "not a .bed file of genotypes"),
-        (repeat_a_sample, {}, "In few.bed, identifiers repeat: 'p8'"),
+        (lambda bed: edit_fam(bed, lambda text: "FID IID PAT MAT SEX Y\n" + text), {}, "a header"),
+        (lambda bed: edit_fam(bed, lambda text: text.partition("\n")[2]), {}, "more samples"),
+        (
+            lambda bed: edit_fam(bed, lambda text: text.replace(" p7 ", " p8 ")),
+            {},
+            "In few.bed, identifiers repeat: 'p8'",
+        ),
         (id, {"data": pd.concat([DATA, DATA[:2]])}, "'p0' and 'p1'.*cluster='IID'"),
         (id, {"data": DATA.assign(IID=range(1_002))}, "No value of 'IID'.*'0'.*'p0'"),
         (id, {"id": None}, "Pass id="),
@@ -115,6 +129,7 @@ def test_faults_of_other_sources_are_named(tmp_path):
         (short, "IID", "cut short"),
         (MARKERS[:5], None, "have 5 rows"),
         (table[::-1], None, "by label or by position"),
+        (table.assign(IID=DATA["IID"].to_numpy()[::-1]), None, "Pass id='IID'"),
         (table, "IID", "leave id= out"),
         (["age", "agee"], None, "Did you mean 'age'"),
         ([], None, "no candidates"),

@@ -12,6 +12,7 @@ from ..._base.errors import DataError
 from .source import Block, Piece, Source
 
 DIGESTED_AT_ONCE = 64
+PLINK_EXPORT = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")  # before the markers of --export A
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class TableSource:
 
     @classmethod
     def of(cls, table: pd.DataFrame, id: str | None) -> "TableSource":
+        if tuple(table.columns[:6]) == PLINK_EXPORT:
+            table = table.drop(columns=[name for name in PLINK_EXPORT if name not in (id, "IID")])
+        if id is not None and id not in table and table.index.name == id:
+            return cls(table, table.index, True)
         if id not in table:
             return cls(table, table.index, False)
         return cls(table.drop(columns=id), pd.Index(table[id]), True)

@@ -29,7 +29,12 @@ class PlinkSource:
             raise DataError(
                 f"PLINK's three files go together, and {path.stem}{absent[0]} is absent."
             )
-        samples = _lines(path.with_suffix(".fam"), {1: "str", 5: "str"})
+        samples = _lines(path.with_suffix(".fam"), {1: "str", 4: "str", 5: "str"})
+        if samples.at[0, 1].upper() == "IID" or samples.at[0, 4].upper() == "SEX":
+            raise DataError(
+                f"{path.stem}.fam begins with a header, which would give each sample the next "
+                "one's genotypes. Remove that line."
+            )
         kinds = {0: "str", 1: "str", 3: "int64", 4: "str", 5: "str"}
         markers = _lines(path.with_suffix(".bim"), kinds)[list(BIM)].rename(columns=BIM)
         with reading(path), path.open("rb") as file:
@@ -45,11 +50,11 @@ class PlinkSource:
                 f"{path.name} has {size:,} bytes, but {len(markers):,} markers of {len(samples):,} "
                 f"samples take {expected:,}. Either {fault}, or the three files do not go together."
             )
-        return cls(
-            path,
-            markers.astype({"chromosome": "category", "allele": "category"}),
-            pd.Index(samples[1]),
-        )
+        _check_padding(path, len(samples))
+        bare = markers[markers["term"] == "."]
+        markers.loc[bare.index, "term"] = bare["chromosome"] + ":" + bare["position"].astype(str)
+        labels = markers.astype({"chromosome": "category", "allele": "category"})
+        return cls(path, labels, pd.Index(samples[1]))
 
     @property
     def description(self) -> str:
@@ -60,6 +65,18 @@ class PlinkSource:
 
     def digest(self) -> str:
         return file_digest(self.path)
+
+
+def _check_padding(path: Path, n_samples: int) -> None:
+    """Four samples share a byte, so the size does not show a .fam file that lacks up to three."""
+    size = -(-n_samples // 4)
+    with reading(path):
+        last_bytes = np.memmap(path, np.uint8, "r", len(HEADING))[size - 1 :: size][:1_000]
+    if n_samples % 4 and np.ptp(last_bytes >> 2 * (n_samples % 4)):
+        raise DataError(
+            f"{path.name} holds more samples than the {n_samples:,} of its .fam file. Either that "
+            "lost a line, or the two do not go together."
+        )
 
 
 def _lines(path: Path, kinds: dict[int, str]) -> pd.DataFrame:

@@ -35,7 +35,7 @@ def plot_manhattan(screened: Screened, alpha: float, ax: Any) -> Figure:
             panel.plot(*np.c_[x, y][shown[y[shown] > bound]].T, ".", color=NETWORK, markersize=7)
         label = f"Bonferroni at {alpha:g}"
         panel.axhline(bound, color=OTHER, linestyle="--", linewidth=1, label=label)
-        _name_peaks(panel, screened.labels["term"], x, y, bound)
+        _name_peaks(panel, screened.labels, x, y, bound)
         panel.margins(x=0.01)
         panel.set_ylim(0, 1.15 * np.max(y[tested], initial=bound))
         panel.set(ylabel=Y_LABEL, xlabel="Chromosome" if ticks else "Candidate")
@@ -101,13 +101,16 @@ def _places(labels: pd.DataFrame) -> tuple[Array, Array, dict[str, float]]:
     return positions.to_numpy() + (starts - first)[groups], groups, ticks
 
 
-def _name_peaks(panel: Axes, terms: pd.Series, x: Array, y: Array, bound: float) -> None:
+def _name_peaks(panel: Axes, labels: pd.DataFrame, x: Array, y: Array, bound: float) -> None:
+    """Along chromosomes, neighbours are one finding. Elsewhere names must only not overlap."""
     y, shares = np.nan_to_num(y), x / max(x.max(), 1)
+    height = NAMES_APART * y.max()
     for _ in range(MOST_NAMES):
         if y[at := int(y.argmax())] < bound:
             break
-        name = shortened(terms.iloc[at], 16)
+        name = shortened(labels["term"].iloc[at], 16)
         side = "left" if shares[at] < 0.05 else "right" if shares[at] > 0.95 else "center"
         style: Any = {"ha": side, "fontsize": "x-small", **plain(name)}
-        panel.annotate(name, (x[at], y[at]), (0, 4), textcoords="offset points", **style)
-        y = np.where(abs(shares - shares[at]) < NAMES_APART, 0, y)
+        panel.annotate(name, (x[at], y[at]), (0, 5), textcoords="offset points", **style)
+        are_near = abs(shares - shares[at]) < NAMES_APART
+        y = np.where(are_near & ("chromosome" in labels or y > y[at] - height), 0, y)

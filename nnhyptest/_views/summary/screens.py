@@ -1,5 +1,6 @@
 """What a screen's summary says."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,12 @@ def facts_of_screen(design: Design, source: str, seed: int) -> list[str]:
             "of two levels, for the second"
         )
     return [*facts, f"Method: asymptotic, each candidate given the covariates, seed {seed}"]
+
+
+def for_screens(warning: str) -> str:
+    """A screen has no classical models beside it."""
+    warning = re.sub(r"Distrust the \w+ and gam p-values, or merge", "Merge", warning)
+    return re.sub(r"the \w+ and gam p-values, and ", "", warning)
 
 
 def about_relatives(design: Design) -> str:
