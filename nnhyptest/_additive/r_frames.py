@@ -19,6 +19,11 @@ def from_r(data: Any) -> pd.DataFrame:
         described, _ = r_session.call("describe_frame", r_session.Handle(data))
     except BackendError as error:
         raise DataError(f"data cannot be read. {error}.") from None
+    return described_frame(described)
+
+
+def described_frame(described: dict[str, Any]) -> pd.DataFrame:
+    """From the value of R's ``describe_frame``."""
     rows = _vector(described["rows"])
     index = pd.Index(list(rows.values) if rows.type == "character" else rows.values.astype(int))
     return r_frame(described["names"], [_vector(c) for c in described["columns"]], index)

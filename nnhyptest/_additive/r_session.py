@@ -1,7 +1,7 @@
 """The embedded R: the one module that imports rpy2.
 
 It uses rpy2's low-level interface, which needs no converter and so works on any thread. A lock lets
-one thread into R at a time.
+one thread into R at a time. Where Python itself runs inside R, that R takes the calls instead.
 """
 
 import atexit
@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -30,6 +30,7 @@ INSTALL = (
     "then 'pip install rpy2'."
 )
 _lock = threading.RLock()
+_host: Callable[[str, list[Any]], dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,22 +40,34 @@ class Handle:
     sexp: Any
 
 
+def use_host(host: Callable[[str, list[Any]], dict[str, Any]]) -> None:
+    """From now on `host` runs R's function ``guarded``, and no R is ever started."""
+    global _host
+    _host = host
+
+
 def call(name: str, *arguments: Any) -> tuple[Any, list[str]]:
-    """The value of a function in `r_bridge/`, and R's warnings."""
+    """The value of a function in `r_bridge/for_python/`, and R's warnings."""
+    outcome = (_host or _in_own_r)(name, list(arguments))
+    if "error" in outcome:
+        raise BackendError(f"R reports: {outcome['error'][0].strip()}")
+    return outcome["value"], outcome["warnings"]
+
+
+def _in_own_r(name: str, arguments: list[Any]) -> dict[str, Any]:
     with _lock:
         session = _session()
         if isinstance(session, str):
             raise BackendError(session)
         rinterface, functions = session
         with _interruptible(), _printing_aside():
-            outcome = _from_r(functions["guarded"](name, _to_r(list(arguments), rinterface)))
-    if "error" in outcome:
-        raise BackendError(f"R reports: {outcome['error'][0].strip()}")
-    return outcome["value"], outcome["warnings"]
+            return _from_r(functions["guarded"](name, _to_r(arguments, rinterface)))
 
 
 def for_users(handle: Handle) -> Any:
-    """The object as `rpy2.robjects` presents it."""
+    """The object as `rpy2.robjects` presents it, or as reticulate hands it back to R."""
+    if _host:
+        return handle.sexp
     with _lock:
         from rpy2 import robjects
 
@@ -160,15 +173,16 @@ def _session() -> tuple[Any, Any] | str:
         if handler is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, handler)
     functions = rinterface.baseenv["new.env"](parent=rinterface.baseenv)
-    for source in sorted(_sources().glob("*.R")):
+    for source in sources():
         rinterface.baseenv["sys.source"](str(source), functions)
     return rinterface, functions
 
 
-def _sources() -> Path:
-    """In a wheel the R sources lie beside this file, and in a checkout at its top."""
+def sources() -> list[Path]:
+    """In a wheel the R sources lie beside this file, and in a checkout in the R package."""
     here = Path(__file__).parent
-    return here / "r_bridge" if (here / "r_bridge").is_dir() else here.parents[1] / "r_bridge"
+    in_checkout = here.parents[1] / "r_bridge" / "for_python"
+    return sorted((here / "r_bridge" if (here / "r_bridge").is_dir() else in_checkout).glob("*.R"))
 
 
 def _to_r(value: Any, rinterface: Any) -> Any:

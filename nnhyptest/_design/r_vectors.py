@@ -37,6 +37,7 @@ class RVector:
 
 def r_frame(names: Sequence[str], columns: Sequence[RVector], rows: pd.Index) -> pd.DataFrame:
     annotations = Annotations()
+    annotations[None] = Annotation()  # for what R has to say of the whole table
     read = [_column(n, c, len(rows), annotations[n]) for n, c in zip(names, columns, strict=True)]
     frame = pd.DataFrame(dict(enumerate(read)), pd.RangeIndex(len(rows)))
     return annotations.attached_to(frame.set_axis(list(names), axis=1).set_axis(rows))
@@ -92,8 +93,8 @@ def _refusal(name: str, vector: RVector) -> str:
     classes = [each for each in vector.attribute("class") if each not in _PLAIN]
     if "Surv" in classes:
         return (
-            f"Column {name!r} is of R's class 'Surv', and censored times are not offered. Use its "
-            "time or its status as a column."
+            f"Column {name!r} is of R's class 'Surv'. Give its time and its status a column each, "
+            "and write Surv(time, status) in the formula."
         )
     if classes:
         return (

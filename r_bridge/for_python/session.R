@@ -14,7 +14,7 @@ guarded <- function(name, arguments) {
       message = function(condition) invokeRestart("muffleMessage")
     ),
     error = function(condition) list(error = conditionMessage(condition)),
-    interrupt = function(condition) list(error = "interrupted")
+    interrupt = function(condition) list(error = "interrupted", interrupted = 1)
   )
   c(outcome, list(warnings = unique(warnings)))
 }

@@ -1,0 +1,37 @@
+"""What the R package in `r_bridge/` calls. Its version must be this package's."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .._additive import r_session
+from .._additive.r_host import Host, to_host
+from .._base.errors import NNHypTestError, NNHypTestWarning
+from . import calls, expressions, keeping, panels
+from .spelling import in_r
+
+MODULES = {"calls": calls, "expressions": expressions, "keeping": keeping, "panels": panels}
+
+
+def sources() -> list[str]:
+    """The files of the R functions that Python calls."""
+    return [str(path) for path in r_session.sources()]
+
+
+def attach(guarded: Callable[[str, Any], Any]) -> None:
+    r_session.use_host(Host(guarded))
+
+
+def run(name: str, arguments: dict[str, Any]) -> Any:
+    """Call a function such as "calls.fit". Its warnings and our errors come back as values."""
+    module, function = name.split(".")
+    outcome: dict[str, Any] = {}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", NNHypTestWarning)
+        try:
+            outcome["value"] = getattr(MODULES[module], function)(**arguments)
+        except NNHypTestError as error:
+            outcome["error"] = in_r(error)
+            outcome["kind"] = type(error).__name__.removesuffix("Error").lower()
+    outcome["warnings"] = tuple(dict.fromkeys(in_r(warning.message) for warning in caught))
+    return to_host(outcome)

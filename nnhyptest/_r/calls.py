@@ -1,0 +1,146 @@
+"""The public interface, with tables as R gives and takes them. Objects go to R as handles."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._additive.r_session import Handle
+from .._api import fit as fitting
+from .._api.fit import Fit
+from .._api.result import Result
+from .._base.errors import DataError
+from .._base.text import counted
+from .._design.annotations import annotation_of
+from .._engines.specification import MLP, NAM
+from .._hypotheses.question import find_term
+from .._views.summary import Summary
+from . import keeping
+from .spelling import call_in_r, content_in_r, in_r, level_in_r
+from .tables import for_r, read_table
+
+
+def _counts(value: Any) -> Any:
+    """R's whole numbers are doubles."""
+    if isinstance(value, dict):
+        return {name: _counts(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_counts, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _network(kind: str, hidden: list[Any] | None = None, **settings: Any) -> MLP | NAM:
+    """`hidden` is a list of candidates, each of which is a list of layers."""
+    if hidden is not None:
+        candidates = list(map(tuple, hidden))
+        settings["hidden"] = candidates[0] if len(candidates) == 1 else candidates
+    return (MLP if kind == "mlp" else NAM)(**settings)
+
+
+def _noted(data: Any, notes: list[str]) -> pd.DataFrame:
+    frame = read_table(data)
+    annotation_of(frame, None).notes += notes
+    return frame
+
+
+def fit(
+    formula: str,
+    data: Any,
+    options: dict[str, Any],
+    notes: list[str],
+    is_seeded: bool,
+    n_omitted: float | None,
+) -> dict[str, Any]:
+    """If `data` are the rows of a model fitted in R, that has dropped `n_omitted` others."""
+    options = _counts(options)
+    if "network" in options:
+        options["network"] = _network(**options["network"])
+    analysis = fitting.fit(formula, _noted(data, notes), **options)._analysis
+    if n_omitted is not None:
+        design = analysis.design
+        if lost := design.dataset.n_dropped:
+            raise DataError(
+                f"The model has {counted(lost, 'row')} that would be missing here. "
+                f"{design.dataset.notes[-1]} Correct or remove them, and fit the model again."
+            )
+        dataset = replace(design.dataset, n_dropped=int(n_omitted))
+        analysis = replace(analysis, design=replace(design, dataset=dataset))
+    return _about_fit(Fit(analysis, is_seeded=is_seeded))
+
+
+def _about_fit(fit: Fit) -> dict[str, Any]:
+    design = fit._analysis.design
+    return {
+        "python": Handle(fit),
+        "formula": design.dataset.formula.text,
+        "family": design.family.name,
+        "call": call_in_r(design),
+        "terms": tuple(term.name for term in design.terms),
+        "nobs": fit.nobs,
+        "n_dropped": design.dataset.n_dropped,
+        "seed": fit._analysis.seed,
+        "ratio": design.family.ratio_name,
+        "response": design.response.name,
+        "notes": tuple(map(in_r, design.notes)),
+    }
+
+
+def _about_result(result: Result[Fit]) -> dict[str, Any]:
+    findings = result._findings
+    return {
+        "python": Handle(result),
+        "fit": _about_fit(result.fit),
+        "table": for_r(result.table),
+        "at_floor": [bool(outcome.is_at_floor) for outcome in findings.outcomes],
+        "method": findings.settings.method,
+        "adjust": findings.settings.adjust,
+        "findings": keeping.described(findings),
+    }
+
+
+def test(fit: Fit, options: dict[str, Any]) -> dict[str, Any]:
+    return _about_result(fit.test(**_counts(options)))
+
+
+def load(path: str) -> dict[str, Any]:
+    return _about_result(fitting.load(path))
+
+
+def save(saved: Result[Fit], path: str) -> None:
+    saved.save(path)
+
+
+def summary(result: Result[Fit], alpha: float) -> dict[str, Any]:
+    call = call_in_r(result.fit._analysis.design)
+    shown = Summary(content_in_r(result.summary(alpha)._content, call))
+    comparison = for_r(result.fit._analysis.comparison.table)
+    return {"text": repr(shown), "latex": shown.to_latex(), "comparison": comparison}
+
+
+def table(fit: Fit, name: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Of `Fit`'s method of that name."""
+    return for_r(getattr(fit, name)(**_counts(options)))
+
+
+def coefficients(fit: Fit, options: dict[str, Any]) -> dict[str, Any]:
+    """The effects, with the level that each sets against the first."""
+    found, design = fit.effects(**_counts(options)), fit._analysis.design
+    levels = []
+    for name, contrast in zip(found["term"], found["contrast"], strict=True):
+        own = find_term(design, name).levels
+        levels.append(contrast.removesuffix(f" - {own[0]}") if own else "")
+    return for_r(found.assign(level=levels))
+
+
+def explained(fit: Fit) -> dict[str, float]:
+    return fit._analysis.explained
+
+
+def predict(fit: Fit, data: Any, scale: str) -> dict[str, Any]:
+    """A row that `frequency` repeats comes once."""
+    found = fit.predict(None if data is None else read_table(data), scale)
+    if data is None and "frequency" in fit._analysis.design.dataset.sampling.names:
+        found = found[~found.index.duplicated()]
+    levels = tuple(level_in_r(str(c)) for c in found.columns) if found.ndim == 2 else None
+    return {"values": np.asarray(found), "rows": tuple(map(str, found.index)), "levels": levels}

@@ -1,0 +1,83 @@
+"""What the plots show, as plain values. R draws them."""
+
+from typing import Any
+
+import numpy as np
+
+from .._api.choosing import pairs_named, terms_by
+from .._api.fit import Fit
+from .._api.result import Result
+from .._base.errors import ArgumentError
+from .._base.limits import check_panels
+from .._design import Term
+from .._estimates.term_panels import TermPanel, derivative_panel, effect_panel
+from .._hypotheses.question import as_list
+from .._views.plots.layout import on_link_scale
+from .spelling import level_in_r
+from .tables import for_r
+
+
+def _axis(term: Term) -> dict[str, Any]:
+    return {
+        "name": term.name,
+        "levels": tuple(map(level_in_r, term.levels)),
+        "is_date": term.kind == "date",
+        "can_curve": bool(term.can_curve),
+        "values": term.values,
+    }
+
+
+def _panel(panel: TermPanel, scale: str) -> dict[str, Any]:
+    groups, points = panel.groups, panel.points
+    table = panel.table[["value", "estimate", "lower", "upper"]].astype(float)
+    return {
+        "axis": _axis(panel.term),
+        "scale": scale,
+        "groups": tuple(map(level_in_r, groups.labels)),
+        "groups_of_rows": groups.of_rows + 1,
+        "table": for_r(table.assign(group=panel.table["by"].map(groups.labels.index) + 1)),
+        "points": points
+        and {"x": points.x, "y": points.y, "group": points.groups + 1, "are_rows": points.are_rows},
+        "lines": {name: {"x": x, "y": y} for name, (x, y) in panel.lines.items() if len(x)},
+    }
+
+
+def curves(fit: Fit, kind: str, terms: Any, by: str | None, residuals: bool | None) -> list[Any]:
+    analysis, response = fit._analysis, fit._analysis.design.response
+    shown, within = terms_by(analysis.design, terms, by)
+    check_panels(len(shown) * len(analysis.parts))
+    panel, found = effect_panel if kind == "effect" else derivative_panel, []
+    for outcome, part in analysis.parts.items():
+        part.curves([term.position for term in shown], within)  # side by side
+        scale = on_link_scale(response, outcome)
+        found += [_panel(panel(part, term, within, residuals), scale) for term in shown]
+    return found
+
+
+def surfaces(fit: Fit, terms: Any, by: str | None) -> list[Any]:
+    if by is not None:
+        raise ArgumentError("A surface takes no by=. Name both terms, as in terms='a:b'.")
+    design = fit._analysis.design
+    pairs = pairs_named(design, terms)
+    return [
+        {
+            "axes": list(map(_axis, surface.pair)),
+            "grids": list(surface.grids),
+            "heights": surface.heights.T,
+            "scale": on_link_scale(design.response, outcome),
+        }
+        for outcome, part in fit._analysis.parts.items()
+        for surface in part.surfaces(pairs)
+    ]
+
+
+def tests(result: Result[Fit], terms: Any, with_resamples: bool) -> dict[str, Any]:
+    """The positions in the result's table of these terms' tests, from 1."""
+    table = result.table
+    if terms is not None:
+        table = table[table["term"].isin([result._label(t) for t in as_list(terms, "terms")])]
+    resamples = []
+    if with_resamples:
+        check_panels(len(table))
+        resamples = [result.null_distribution(*t) for t in table[["hypothesis", "term"]].to_numpy()]
+    return {"rows": np.asarray(table.index) + 1, "resamples": resamples}

@@ -1,0 +1,70 @@
+#' Effects, curves and importance
+#'
+#' A test says that a term matters. These say by how much, and in what shape. Each allows the other
+#' terms any effect, as the tests do, and needs no test to be run first.
+#'
+#' An *effect* is on the link scale, and is [glm()]'s coefficient where that model is right. A
+#' number has its effect per unit, which for a curve is a weighted average of its slope. A factor
+#' has each level against its first. The interval inverts a score test, so it need not be the
+#' estimate plus or minus two standard errors.
+#'
+#' A *curve* is on the link scale, with a mean of 0 over the rows. Read its band, and not each small
+#' bend.
+#'
+#' A *share* of importance is the part that a term explains of what the others leave, out of fold.
+#' Shares do not add up, and two near copies both get little: give them as a group.
+#'
+#' @inheritParams nn_test
+#' @param level The coverage of the intervals or the band.
+#' @param terms The names of the terms; by default, all. For `nn_importance()`, also a named list
+#'   of groups.
+#' @param by The name of another term, within whose levels, or a number's thirds, to estimate.
+#' @param exponentiate Whether to give odds, rate or hazard ratios. `se` stays on the link scale.
+#' @param term The name of one term.
+#' @param at Its values: numbers, dates or levels. By default, 100 that span the rows.
+#' @param derivative Whether to give the curve's slope.
+#' @param simultaneous Whether the band holds the whole curve at once, or each point alone.
+#' @return A data frame, with a column `by` if that was given, and `outcome` for a multinomial
+#'   response.
+#'
+#'   * `nn_effects()`: `term`, `contrast`, `estimate`, `se`, `lower` and `upper`.
+#'   * `nn_curve()`: `value`, `estimate`, `se`, `lower` and `upper`.
+#'   * `nn_importance()`: `term`, `share`, `lower` and `upper`.
+#' @examples
+#' fit <- nn_fit(Ozone ~ Wind + Temp, airquality, seed = 1)
+#' nn_effects(fit)
+#' nn_curve(fit, "Wind", at = c(5, 10, 15))
+#' nn_importance(fit)
+#' @export
+nn_effects <- function(object, level = 0.95, ..., terms = NULL, by = NULL, exponentiate = FALSE) {
+  estimate_table(
+    as_fit(object, parent.frame(), ...), "effects",
+    level = level, terms = as_terms(terms), by = by,
+    exponentiate = flag(exponentiate, "exponentiate")
+  )
+}
+
+#' @rdname nn_effects
+#' @export
+nn_curve <- function(object, term, ..., by = NULL, at = NULL, derivative = FALSE, level = 0.95,
+                     simultaneous = TRUE) {
+  if (inherits(at, "POSIXt")) at <- format(as.POSIXct(at), "%Y-%m-%dT%H:%M:%OS6", tz = "UTC")
+  if (inherits(at, "Date")) at <- format(at)
+  if (inherits(at, "difftime")) at <- as.numeric(at, units = "days")
+  estimate_table(
+    as_fit(object, parent.frame(), ...), "curve",
+    term = term, by = by, at = if (!is.null(at)) as.list(as.vector(at)), level = level,
+    derivative = flag(derivative, "derivative"), simultaneous = flag(simultaneous, "simultaneous")
+  )
+}
+
+#' @rdname nn_effects
+#' @export
+nn_importance <- function(object, level = 0.95, ..., terms = NULL) {
+  fit <- as_fit(object, parent.frame(), ...)
+  estimate_table(fit, "importance", level = level, terms = as_terms(terms))
+}
+
+estimate_table <- function(.fit, .name, ...) {
+  as_table(python("calls.table", fit = python_object(.fit), name = .name, options = as_options(...)))
+}

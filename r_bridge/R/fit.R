@@ -1,0 +1,221 @@
+#' Fit a neural network, ready for testing
+#'
+#' `nn_fit()` reads a formula and a table, or a model that you have fitted, and checks them. Each
+#' network is trained when it is first needed, so this is quick.
+#'
+#' @section The formula:
+#' Every term on the right is an input of the network, which may learn any function of them. The
+#' formula also states an additive *working model*, from which each test's null model starts.
+#'
+#' | Term | In the working model |
+#' |---|---|
+#' | `x`, `log(x)`, `poly(x, 2)`, `ns(x)` | A smooth, or a line if it has few values |
+#' | `lin(x)` | A line |
+#' | `s(x, k = 5, bs = "tp")` | A smooth; by default `k = 10` and `bs = "cr"` |
+#' | `factor(g)`, or a factor, text or logical column | A factor |
+#' | `a:b`, `a * b`, `te(a, b)`, `ti(a, b)` | An interaction, with both main effects |
+#' | `offset(log(t))` | An offset |
+#' | `strata(g)` | With `Surv()`, a baseline hazard for each group |
+#'
+#' The response may be `Surv(time, event)`, `Surv(start, stop, event)` or
+#' `cbind(events, failures)`. Terms of one variable, as in `x + I(x^2)`, are tested together. As in
+#' [lm()], a term may use your own variables and functions.
+#'
+#' @section A fitted model:
+#' An `lm`, `aov`, `glm`, `gam`, `bam`, `coxph`, `polr` or `svyglm` gives its terms, rows, family,
+#' offset and clusters or design. Its weights carry over thus:
+#'
+#' | Model | Its weights become |
+#' |---|---|
+#' | `polr`, or a binomial or Poisson `glm` of counts, with whole-number weights | `frequency` |
+#' | A binomial model of a proportion | Its trials |
+#' | Any other | `weights` |
+#'
+#' What cannot be carried over is refused by name: another family or link, no intercept, a random
+#' effect or frailty, `tt()`, options of a smooth other than `k` and `bs`, ties other than Efron's,
+#' and a survey's replicate weights, calibration or finite-population correction.
+#'
+#' @param formula A formula, or a fitted model.
+#' @param data A data frame, such as a tibble or a data table. With a fitted model it is needed
+#'   only if the model's own cannot be found.
+#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"gamma"` (with the log link), `"cox"`,
+#'   `"ordinal"` or `"multinomial"`, or a [family] such as `binomial`. Counts and trials may be
+#'   overdispersed. `Surv()` and `cbind()` set the family.
+#' @param weights Sampling or precision weights, whose scale does not matter. For a binomial
+#'   proportion they are its trials. This and the next four may each be a bare column, its name as
+#'   text, a formula such as `~id`, or a vector.
+#' @param frequency Counts of identical rows.
+#' @param cluster Equal values mark rows that depend on each other, such as one subject's.
+#' @param strata A survey's strata.
+#' @param time The order of a time series; with `cluster`, each cluster's own.
+#' @param offset An offset, on the link scale.
+#' @param subset The rows to use, as in [lm()].
+#' @param na.action What to do with incomplete rows: [na.omit], [na.exclude], [na.fail] or a
+#'   function of your own.
+#' @param network [nn_mlp()] or [nn_nam()]. Leave it out for the networks with which the default
+#'   test was calibrated.
+#' @param gam The library for additive models, `"mgcv"` or `"statsmodels"`.
+#' @param engine What trains the networks: `"auto"`, `"fused"` or `"torch"`.
+#' @param device `"cpu"` or `"cuda"`.
+#' @param seed A whole number, which gives the results that Python's `rng` does. By default one is
+#'   drawn from R's generator, so [set.seed()] also fixes the results.
+#' @return An object of class `nn_fit`, which has these [methods][nn_fit-methods]. Errors have the
+#'   class `nnhyptest_error`, and warnings `nnhyptest_warning`.
+#' @seealso [nn_test()], [nn_effects()], [plot.nn_fit()]
+#' @examples
+#' fit <- nn_fit(Ozone ~ Wind + Temp, airquality, subset = Month > 5, seed = 1)
+#' fit
+#'
+#' nn_fit(glm(breaks ~ wool + tension, poisson, warpbreaks))
+#' @export
+nn_fit <- function(formula, data = NULL, family = "gaussian", weights = NULL, frequency = NULL,
+                   cluster = NULL, strata = NULL, time = NULL, offset = NULL, subset = NULL,
+                   na.action = getOption("na.action"), network = NULL, gam = "mgcv",
+                   engine = "auto", device = "cpu", seed = NULL) {
+  roles <- rlang::enquos(
+    weights = weights, frequency = frequency, cluster = cluster, strata = strata, time = time
+  )
+  caller <- parent.frame()
+  if (rlang::is_string(formula) || inherits(formula, "formula")) {
+    formula <- as_formula(formula, caller)
+    input <- formula_input(
+      formula, as_data(data), roles, rlang::enquo(offset), rlang::enquo(subset), na.action
+    )
+    input$family <- as_family(family)
+  } else {
+    own <- c("family", "weights", "frequency", "offset", "subset", "na.action")
+    check_class(formula)
+    if (length(given <- intersect(names(match.call()), own))) {
+      refuse("argument", "A fitted model has its own ", given[1], ". Change that in the model, ",
+             "or give a formula.")
+    }
+    input <- model_input(formula, as_data(data), roles, caller)
+  }
+  if (!is.null(network) && !inherits(network, "nn_network")) {
+    refuse("argument", "network must be nn_mlp() or nn_nam(), or be left out.")
+  }
+  options <- as_options(
+    family = input$family, network = unclass(network), gam = gam, engine = engine,
+    device = device, rng = as_seed(seed)
+  )
+  recipe <- list(
+    formula = input$text, data = input$frame, options = c(without_nulls(options), input$roles),
+    notes = as.list(input$notes), is_seeded = !is.null(seed), n_omitted = input$n_omitted
+  )
+  for_new_data <- input[intersect(c("computed", "env", "padding", "model"), names(input))]
+  new_fit(fit_from(recipe), recipe, for_new_data, match.call())
+}
+
+as_formula <- function(formula, env) {
+  if (is.character(formula)) {
+    # Text is taken as a formula only if that is all it is, so that none of it runs on the way.
+    parsed <- tryCatch(str2lang(formula), error = function(error) NULL)
+    if (!rlang::is_call(parsed, "~")) {
+      refuse("formula", deparse1(formula), " is not a formula, such as y ~ x1 + s(x2).")
+    }
+    formula <- stats::as.formula(parsed, env)
+  }
+  if (length(formula) != 3) refuse("formula", "The formula needs a response left of the '~'.")
+  formula
+}
+
+as_family <- function(family) {
+  if (is.function(family)) family <- family()
+  if (identical(family, "Gamma")) family <- stats::Gamma()  # to glm(), that has the inverse link
+  if (inherits(family, "family")) family_name(family) else family
+}
+
+as_seed <- function(seed) {
+  seed <- seed %||% sample.int(1e9, 1)
+  if (!rlang::is_scalar_integerish(seed, finite = TRUE) || seed < 0) {
+    refuse("argument", "seed must be a whole number from 0 up, not ", deparse1(seed), ".")
+  }
+  seed
+}
+
+read_roles <- function(roles, data, scope) {
+  without_nulls(Map(role_column, names(roles), roles, MoreArgs = list(data, scope)))
+}
+
+formula_input <- function(formula, data, roles, offset, subset, na.action, reserved = NULL) {
+  scope <- formula_scope(formula, data, subset)
+  if (!is.null(shift <- role_column("offset", offset, data, scope))) {
+    # The argument may see variables that the formula does not, or be a vector without a name.
+    written <- rlang::quo_get_expr(offset)
+    if (!is.language(written) || !identical(scope$value(written), shift$values)) {
+      written <- as.name(shift$name)
+      value <- scope$value
+      scope$value <- function(node) if (identical(node, written)) shift$values else value(node)
+    }
+    formula[[3]] <- call("+", formula[[3]], call("offset", written))
+  }
+  input <- translate(formula, scope, read_roles(roles, data, scope), reserved)
+  input$env <- if (length(input$computed)) environment(formula)
+  input$scope <- scope
+
+  # Python drops incomplete rows itself, and says which columns lost them.
+  action <- match.fun(na.action %||% stats::na.omit)
+  if (identical(action, stats::na.exclude)) {
+    input$padding <- as.character(scope$labels)
+  } else if (!identical(action, stats::na.omit)) {
+    input$frame <- action(input$frame)
+  }
+  input
+}
+
+model_input <- function(model, data, roles, caller) {
+  read <- read_model(model, data, caller)
+  scope <- read$scope
+  for (role in names(roles)[!vapply(roles, rlang::quo_is_null, NA)]) {
+    if (role %in% names(read$roles)) refuse("argument", "The model has its own ", role, ".")
+    # In a table that has changed, the rows may no longer be in the model's order.
+    names <- all.vars(rlang::quo_get_expr(roles[[role]]))
+    if (!scope$is_whole && any(names %in% names(read$data))) refuse_lost(names[1], scope)
+  }
+  input <- translate(read$formula, scope, c(read$roles, read_roles(roles, read$data, scope)))
+  input$notes <- c(input$notes, read$notes)
+  input$env <- if (length(input$computed)) environment(read$formula)
+  if (inherits(read$omitted, "exclude")) {
+    input$padding <- names(stats::naresid(read$omitted, stats::setNames(nm = scope$labels)))
+  }
+  c(input, list(family = read$family, model = scope$model, n_omitted = length(read$omitted)))
+}
+
+#' Networks of your own
+#'
+#' `nn_mlp()` is a fully connected network, whose defaults are those of Mandel and Barnett's paper.
+#' `nn_nam()` is a neural additive model, a small network for each term, which cannot test for an
+#' interaction. Several values of a setting ask for tuning on a validation split.
+#'
+#' @param hidden The units in each hidden layer. `c(20, 10)` is two layers, and `list(20, 10)` is
+#'   two candidates of one layer. Each setting that is left out has the Python package's default.
+#' @param activation `"sigmoid"`, `"tanh"` or `"silu"`.
+#' @param optimizer `"sgd"` or `"adam"`.
+#' @param epochs Passes over the data.
+#' @param learning_rate The first epoch's rate, for standardised data.
+#' @param decay The rate is multiplied by this after each epoch.
+#' @param l2 The weight decay.
+#' @param batch_size Rows in a step.
+#' @return A specification for the `network` of [nn_fit()].
+#' @examples
+#' nn_fit(mpg ~ wt + hp, mtcars, network = nn_mlp(hidden = c(8, 4), epochs = 50))
+#' @export
+nn_mlp <- function(hidden = NULL, activation = NULL, optimizer = NULL, epochs = NULL,
+                   learning_rate = NULL, decay = NULL, l2 = NULL, batch_size = NULL) {
+  new_network("mlp", as.list(environment()))
+}
+
+#' @rdname nn_mlp
+#' @export
+nn_nam <- function(hidden = NULL, activation = NULL, optimizer = NULL, epochs = NULL,
+                   learning_rate = NULL, decay = NULL, l2 = NULL, batch_size = NULL) {
+  new_network("nam", as.list(environment()))
+}
+
+new_network <- function(kind, settings) {
+  settings <- lapply(without_nulls(settings), unname)
+  if (!is.null(hidden <- settings$hidden)) {
+    settings$hidden <- lapply(if (is.list(hidden)) hidden else list(hidden), as.list)
+  }
+  structure(c(list(kind = kind), settings), class = "nn_network")
+}

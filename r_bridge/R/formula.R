@@ -1,0 +1,194 @@
+# The shape of an R formula, as Python's formula language has it. No value is looked at here.
+#
+# Each expression that has a value for each row is a "leaf". It is put aside, and a placeholder
+# stands for it until columns.R has decided whether R or Python works it out.
+
+crossings <- c("+", "-", "*", "/", ":", "^", "%in%")
+splines <- c("poly", "polym", "ns", "bs", "nsk", "pspline", "rcs", "pol")
+smooths <- c("s", "te", "ti", "lin")
+not_offered <- c(
+  frailty = "For rows that depend on each other, give cluster =.",
+  cluster = "Give it as an argument: cluster =.",
+  Error = "For rows that depend on each other, give cluster =.",
+  ridge = "Name its variables as terms.",
+  tt = "For a covariate that changes with time, write Surv(start, stop, event).",
+  t2 = "Write te(a, b) for a smooth of two."
+)
+
+function_of <- function(node) {
+  if (!is.call(node)) {
+    return("")
+  }
+  head <- node[[1]]
+  if (rlang::is_call(head, c("::", ":::"))) head <- head[[3]]
+  if (is.symbol(head)) as.character(head) else ""
+}
+
+new_outline <- function(scope, dot) {
+  list2env(list(scope = scope, dot = dot, leaves = list(), notes = character()))
+}
+
+# `side` is "left", "right", or "aside" for an offset. `values` are given if no expression has them.
+leaf <- function(outline, expression, side, values = NULL) {
+  key <- paste(side, text_of(expression))
+  outline$leaves[[key]] <- list(expression = expression, side = side, values = values)
+  as.name(paste0(".leaf", match(key, names(outline$leaves)), "."))
+}
+
+# Without recursion along a sum, which may have thousands of terms.
+right_side <- function(node, outline) {
+  steps <- list()
+  while (function_of(node) %in% crossings && length(node) == 3 && !is_condition(node)) {
+    steps <- c(list(node), steps)
+    node <- node[[2]]
+  }
+  found <- one_term(node, outline)
+  for (step in steps) found <- call(function_of(step), found, right_side(step[[3]], outline))
+  found
+}
+
+is_condition <- function(node) function_of(node) == "%in%" && !is.symbol(node[[3]])
+
+one_term <- function(node, outline) {
+  name <- function_of(node)
+  family <- sub("^frailty[.].*", "frailty", name)
+  if (family %in% names(not_offered)) {
+    refuse("formula", text_of(node), " cannot be carried over. ", not_offered[[family]])
+  }
+  if (identical(node, quote(.))) {
+    return(dot_terms(outline))
+  }
+  if (is.numeric(node)) {
+    return(node)
+  }
+  if (name %in% c("(", "-", "+")) {
+    return(call(name, right_side(node[[2]], outline)))
+  }
+  if (name == "|" && !rlang::is_call(node[[2]], c("<", ">", "<=", ">=", "==", "!="))) {
+    refuse("formula", "Random effects such as (", text_of(node), ") are not offered. For rows ",
+           "that depend on each other, leave that term out and give cluster =.")
+  }
+  if (name %in% splines) {
+    return(spline_term(node, outline))
+  }
+  if (name %in% smooths) {
+    return(smooth_term(node, outline))
+  }
+  switch(name,
+    offset = call("offset", leaf(outline, node[[2]], "aside")),
+    strata = strata_term(node, outline),
+    leaf(outline, node, "right")
+  )
+}
+
+dot_terms <- function(outline) {
+  if (!length(outline$dot)) {
+    refuse("formula", "The dot stands for the other columns of data, and there are none.")
+  }
+  terms <- lapply(outline$dot, function(name) leaf(outline, as.name(name), "right"))
+  Reduce(function(a, b) call("+", a, b), terms)
+}
+
+# A network finds the shape by itself, so a basis of a variable is that variable.
+spline_term <- function(node, outline) {
+  arguments <- as.list(node)[-1]
+  variables <- arguments[rlang::names2(arguments) == "x"]
+  variables <- c(variables, arguments[rlang::names2(arguments) == ""])
+  if (!length(variables)) refuse("formula", text_of(node), " names no variable.")
+  # Only poly() takes several, and its second argument may be the degree.
+  is_variable <- vapply(variables, function(each) {
+    startsWith(function_of(node), "poly") && length(outline$scope$whole(each)) != 1 &&
+      !is.numeric(each)
+  }, NA)
+  variables <- unname(variables[is_variable | seq_along(variables) == 1])
+  names <- vapply(variables, text_of, "")
+  outline$notes <- c(outline$notes, paste0(
+    text_of(node), " is tested as ", listed(names), ", whose effect may have any shape."
+  ))
+  Reduce(function(a, b) call("*", a, b), lapply(variables, leaf, outline = outline, side = "right"))
+}
+
+# Python knows which options it offers, and refuses the others by name.
+smooth_term <- function(node, outline) {
+  arguments <- as.list(node)[-1]
+  options <- rlang::names2(arguments)
+  for (i in seq_along(arguments)) {
+    arguments[[i]] <- if (!nzchar(options[i])) {
+      leaf(outline, arguments[[i]], "right")
+    } else if (options[i] %in% c("k", "bs")) {
+      unique(outline$scope$whole(arguments[[i]])) %||% arguments[[i]]
+    } else {
+      TRUE
+    }
+  }
+  if (identical(arguments[["k"]], -1)) arguments[["k"]] <- NULL  # mgcv's word for its default
+  as.call(c(as.name(function_of(node)), arguments))
+}
+
+strata_term <- function(node, outline) {
+  groups <- as.list(node)[-1]
+  has_options <- any(rlang::names2(groups) %in% c("na.group", "shortlabel", "sep"))
+  if (has_options || !are_at_hand(groups, outline$scope)) groups <- list(node)
+  as.call(c(quote(strata), lapply(unname(groups), leaf, outline = outline, side = "aside")))
+}
+
+# Whether the parts of a term serve in its place: they have values, or it has none either.
+are_at_hand <- function(parts, scope) {
+  is.null(scope$model) || !any(vapply(parts, function(part) is.null(scope$value(part)), NA))
+}
+
+left_side <- function(node, outline) {
+  whole <- outline$scope$value(node)
+  if (inherits(whole, "Surv") && !attr(whole, "type") %in% c("right", "counting")) {
+    refuse("formula", text_of(node), " has censoring of the type '", attr(whole, "type"), "'. ",
+           "Only right-censored times and (start, stop] intervals with one event are offered.")
+  }
+  if (function_of(node) %in% c("Surv", "cbind")) {
+    parts <- as.list(node)[-1]
+    if (function_of(node) == "cbind") parts <- unname(parts)
+    is_part <- !rlang::names2(parts) %in% c("type", "origin")
+    if (are_at_hand(parts[is_part], outline$scope)) {
+      parts[is_part] <- lapply(parts[is_part], leaf, outline = outline, side = "left")
+      return(as.call(c(as.name(function_of(node)), parts)))
+    }
+  }
+  if (NCOL(whole) == 1) {
+    return(leaf(outline, node, "left"))
+  }
+  parts <- lapply(seq_len(ncol(whole)), function(j) {
+    name <- paste0(name_for(node, "response"), "[, ", j, "]")
+    leaf(outline, as.name(name), "left", unclass(as.matrix(whole))[, j])
+  })
+  as.call(c(if (inherits(whole, "Surv")) quote(Surv) else quote(cbind), parts))
+}
+
+# The columns that a dot stands for, as in Python: not those of the response or the design.
+dot_columns <- function(formula, scope, reserved) {
+  if (!"." %in% all.vars(formula[[3]])) {
+    return(NULL)
+  }
+  variables <- as.list(attr(stats::terms(formula, allowDotAsName = TRUE), "variables"))[-1]
+  is_aside <- vapply(variables, function_of, "") %in% c("offset", "strata")
+  reserved <- c(reserved, all.vars(formula[[2]]), unlist(lapply(variables[is_aside], all.vars)))
+  setdiff(scope$columns, c(reserved, "", "...1", "rownames"))
+}
+
+# The numbers of the leaves that stay in the model, as `id` does not in `. - id`.
+leaves_in_use <- function(skeleton) {
+  used <- tryCatch(error = function(error) all.vars(skeleton), {
+    terms <- stats::terms(stats::as.formula(skeleton))
+    variables <- as.list(attr(terms, "variables"))[-1]
+    crossed <- if (length(attr(terms, "factors"))) which(rowSums(attr(terms, "factors")) > 0)
+    unlist(lapply(variables[c(1, attr(terms, "offset"), crossed)], all.vars))
+  })
+  as.integer(gsub("[^0-9]", "", grep("^[.]leaf", unique(used), value = TRUE)))
+}
+
+# The text of `skeleton`, with these texts in place of its leaves.
+filled <- function(skeleton, texts) {
+  text <- text_of(skeleton)
+  places <- gregexpr("[.]leaf[0-9]+[.]", text)
+  numbers <- as.integer(gsub("[^0-9]", "", regmatches(text, places)[[1]]))
+  regmatches(text, places) <- list(texts[numbers])
+  text
+}

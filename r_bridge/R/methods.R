@@ -1,0 +1,279 @@
+#' Methods for fits and results
+#'
+#' A result of [nn_test()] has every method that its fit has.
+#'
+#' `coef()`, `confint()` and `tidy()` give the [effects][nn_effects], named as [lm()] names its
+#' coefficients. There is no intercept. For a result, `tidy()` adds the `p.value` of the test of
+#' association. A factor of three or more levels has one test and several rows, so its `p.value` is
+#' `NA` there: see `as.data.frame()`.
+#'
+#' `glance()` gives the share of the deviance that the network, the linear model and the GAM each
+#' explain out of fold, which for a Gaussian response is an R-squared.
+#'
+#' @param x,object A fit of [nn_fit()] or a result of [nn_test()].
+#' @param newdata A data frame. By default, the rows that were fitted.
+#' @param type `"response"` for the mean, each level's probability or the relative hazard, or
+#'   `"link"` for the linear predictor.
+#' @param parm The names or numbers of the coefficients.
+#' @param level,conf.level The intervals' coverage.
+#' @param conf.int Whether to give the intervals.
+#' @param exponentiate Whether to give odds, rate or hazard ratios.
+#' @param alpha The level at which each term gets its verdict.
+#' @param digits Significant digits.
+#' @param row.names,optional Not used.
+#' @param ... For `tidy()`, `terms` and `by` as in [nn_effects()].
+#' @return `summary()` of a result gives a list that prints like [summary.lm()], with the `tests`
+#'   and the `comparison` with the classical models as data frames; [toLatex()] typesets it.
+#'   `as.data.frame()` gives a result's tests, or a fit's effects. `predict()` gives a vector, or a
+#'   matrix with a column for each level.
+#' @examples
+#' fit <- nn_fit(breaks ~ wool + tension, warpbreaks, family = poisson, seed = 1)
+#' coef(fit)
+#' confint(fit)
+#' tidy(fit, exponentiate = TRUE)
+#' glance(fit)
+#' predict(fit, data.frame(wool = "A", tension = c("L", "H")))
+#' @name nn_fit-methods
+NULL
+
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom stats coef confint fitted formula nobs predict
+#' @importFrom utils toLatex
+NULL
+
+say <- function(...) writeLines(strwrap(paste0(...), getOption("width"), exdent = 2))
+
+#' @rdname nn_fit-methods
+#' @export
+print.nn_fit <- function(x, ...) {
+  say("Neural-network fit: ", x$stated)
+  say("Rows: ", x$nobs, " used, ", x$n_dropped, " dropped for missing values; seed ",
+      format(x$seed, scientific = FALSE))
+  say("Terms: ", paste(x$term_names, collapse = ", "))
+  for (note in x$notes) say("Note: ", note)
+  invisible(x)
+}
+
+#' @rdname nn_fit-methods
+#' @export
+print.nn_result <- function(x, digits = 2, ...) {
+  say("Neural-network tests of ", x$fit$formula)
+  say(x$fit$family, " family, ", x$fit$nobs, " rows, ", x$method, " method, seed ",
+      format(x$fit$seed, scientific = FALSE))
+  shown <- function(p) paste0(ifelse(x$at_floor, "<=", ""), pvalue_text(p, digits))
+  table <- x$table[c("hypothesis", "term")]
+  table$`p-value` <- shown(x$table$pvalue)
+  if (x$adjust != "none") {
+    table[[paste0("adjusted (", c(holm = "Holm", bh = "BH")[[x$adjust]], ")")]] <-
+      shown(x$table$pvalue_adjusted)
+  }
+  cat("\n")
+  print(table, row.names = FALSE)
+  invisible(x)
+}
+
+pvalue_text <- function(p, digits = 2) {
+  vapply(p, format.pval, "", digits = digits, eps = 1e-300)
+}
+
+#' @rdname nn_fit-methods
+#' @export
+summary.nn_result <- function(object, alpha = 0.05, ...) {
+  refuse_dots(...)
+  found <- python("calls.summary", result = python_object(object), alpha = alpha)
+  new_summary(found, tests = object$table, comparison = as_table(found$comparison))
+}
+
+new_summary <- function(found, ...) {
+  structure(c(found[intersect(c("text", "latex"), names(found))], list(...)), class = "nn_summary")
+}
+
+#' @export
+print.nn_summary <- function(x, ...) {
+  writeLines(x$text)
+  invisible(x)
+}
+
+#' @export
+toLatex.nn_summary <- function(object, ...) {
+  latex <- object$latex %||% refuse("argument", "Only the summary of a result has a LaTeX form.")
+  structure(strsplit(latex, "\n", fixed = TRUE)[[1]], class = "Latex")
+}
+
+#' @rdname nn_fit-methods
+#' @export
+summary.nn_fit <- function(object, ...) {
+  refuse_dots(...)
+  effects <- nn_effects(object)
+  text <- utils::capture.output({
+    print(object)
+    cat("\nEffects on the link scale, with 95% intervals:\n")
+    print(effects, digits = 3, row.names = FALSE)
+    cat("\nFor p-values, use nn_test().\n")
+  })
+  new_summary(list(text = text), effects = effects)
+}
+
+#' @rdname nn_fit-methods
+#' @export
+as.data.frame.nn_result <- function(x, row.names = NULL, optional = FALSE, ...) x$table
+
+#' @rdname nn_fit-methods
+#' @export
+as.data.frame.nn_fit <- function(x, row.names = NULL, optional = FALSE, ...) nn_effects(x)
+
+#' @rdname nn_fit-methods
+#' @export
+nobs.nn_fit <- function(object, ...) object$nobs
+
+#' @export
+formula.nn_fit <- function(x, ...) stats::as.formula(str2lang(x$formula), globalenv())
+
+# The effects, with the `name` that R would give each.
+coefficient_table <- function(fit, ...) {
+  options <- as_options(...)
+  table <- as_table(python("calls.coefficients", fit = python_object(fit), options = options))
+  table$name <- paste0(table$term, table$level)
+  table
+}
+
+coefficient_names <- function(table) {
+  if (is.null(table$outcome)) table$name else paste0(table$outcome, ":", table$name)
+}
+
+#' @rdname nn_fit-methods
+#' @export
+coef.nn_fit <- function(object, ...) {
+  refuse_dots(...)
+  table <- coefficient_table(object, level = 0.95)
+  stats::setNames(table$estimate, coefficient_names(table))
+}
+
+#' @rdname nn_fit-methods
+#' @export
+confint.nn_fit <- function(object, parm, level = 0.95, ...) {
+  refuse_dots(...)
+  table <- coefficient_table(object, level = level)
+  tails <- format(50 * (1 + c(-1, 1) * level), trim = TRUE, scientific = FALSE, digits = 3)
+  limits <- cbind(table$lower, table$upper)
+  dimnames(limits) <- list(coefficient_names(table), paste(tails, "%"))
+  if (missing(parm)) {
+    return(limits)
+  }
+  if (is.character(parm) && length(unknown <- setdiff(parm, rownames(limits)))) {
+    refuse("argument", "There is no coefficient ", listed(unknown), ", only ",
+           listed(rownames(limits)), ".")
+  }
+  limits[parm, , drop = FALSE]
+}
+
+tidy_effects <- function(fit, conf.int, conf.level, exponentiate, terms = NULL, by = NULL, ...) {
+  # Tools that call tidy() pass it arguments for other models, so the rest are let by.
+  table <- coefficient_table(
+    fit,
+    level = conf.level, exponentiate = flag(exponentiate, "exponentiate"),
+    terms = as_terms(terms), by = by
+  )
+  columns <- c(
+    y.level = "outcome", term = "name", by = "by", estimate = "estimate", std.error = "se",
+    if (flag(conf.int, "conf.int")) c(conf.low = "lower", conf.high = "upper")
+  )
+  columns <- columns[columns %in% names(table)]
+  list(tidy = stats::setNames(table[columns], names(columns)), terms = table$term)
+}
+
+as_tibble <- function(table) {
+  if (requireNamespace("tibble", quietly = TRUE)) tibble::as_tibble(table) else table
+}
+
+#' @rdname nn_fit-methods
+#' @export
+tidy.nn_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  as_tibble(tidy_effects(x, conf.int, conf.level, exponentiate, ...)$tidy)
+}
+
+#' @export
+tidy.nn_result <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  found <- tidy_effects(x$fit, conf.int, conf.level, exponentiate, ...)
+  tests <- x$table[x$table$hypothesis == "association", ]
+  table <- found$tidy
+  table$p.value <- tests$pvalue[match(found$terms, tests$term)]
+  # The test of several rows at once is not that of any one of them.
+  table$p.value[found$terms %in% found$terms[duplicated(found$terms)]] <- NA
+  as_tibble(table[order(startsWith(names(table), "conf."))])
+}
+
+#' @rdname nn_fit-methods
+#' @export
+glance.nn_fit <- function(x, ...) {
+  shares <- python("calls.explained", fit = python_object(x))
+  as_tibble(data.frame(
+    r.squared = shares$network, r.squared.lm = shares$lm, r.squared.gam = shares$gam,
+    family = x$family, seed = x$seed, nobs = x$nobs
+  ))
+}
+
+#' @rdname nn_fit-methods
+#' @export
+predict.nn_fit <- function(object, newdata = NULL, type = "response", ...) {
+  refuse_dots(...)
+  scale <- one_of(type, c("response", "link"), "type")
+  data <- if (!is.null(newdata)) table_for_python(new_rows(object$for_new_data, newdata))
+  found <- python("calls.predict", fit = python_object(object), data = data, scale = scale)
+  values <- as.matrix(found$values)
+  values[is.nan(values)] <- NA
+  dimnames(values) <- list(found$rows, found$levels)
+  if (is.null(newdata) && !is.null(padding <- object$for_new_data$padding)) {
+    values <- values[match(padding, found$rows), , drop = FALSE]
+    rownames(values) <- padding
+  }
+  if (is.null(found$levels)) stats::setNames(values[, 1], rownames(values)) else values
+}
+
+new_rows <- function(how, newdata) {
+  newdata <- as_data(newdata, "newdata")
+  if (!is.data.frame(newdata)) newdata <- data.frame(as.list(newdata), check.names = FALSE)
+  columns <- as.list(newdata)
+  for (name in names(how$computed)) {
+    values <- attempt(how$computed[[name]], newdata, how$env)
+    # Without its variables in newdata, a term would be worked out from the fitted rows'.
+    if (NROW(values) != nrow(newdata) || !any(all.vars(how$computed[[name]]) %in% names(newdata))) {
+      refuse("data", name, " cannot be worked out from the columns of newdata.")
+    }
+    columns[[name]] <- values
+  }
+  as_frame(columns, list(labels = attr(newdata, "row.names"), model = how$model))
+}
+
+#' @export
+fitted.nn_fit <- function(object, ...) predict(object, NULL, ...)
+
+#' @export
+coef.nn_result <- function(object, ...) coef(object$fit, ...)
+
+#' @export
+confint.nn_result <- function(object, parm, level = 0.95, ...) {
+  confint(object$fit, parm, level, ...)
+}
+
+#' @export
+fitted.nn_result <- function(object, ...) fitted(object$fit, ...)
+
+#' @export
+formula.nn_result <- function(x, ...) formula(x$fit)
+
+#' @export
+glance.nn_result <- function(x, ...) glance(x$fit)
+
+#' @export
+nobs.nn_result <- function(object, ...) nobs(object$fit)
+
+#' @export
+predict.nn_result <- function(object, ...) predict(object$fit, ...)

@@ -1,0 +1,193 @@
+# What a fitted model says: its formula, its family, its rows and their weights.
+
+fitters <- list(
+  lm = quote(stats::lm), aov = quote(stats::aov), glm = quote(stats::glm),
+  gam = quote(mgcv::gam), bam = quote(mgcv::bam), polr = quote(MASS::polr),
+  coxph = quote(survival::coxph), coxph.penal = quote(survival::coxph),
+  coxph.null = quote(survival::coxph), svyglm = quote(survey::svyglm)
+)
+links <- c(
+  gaussian = "identity", binomial = "logit", quasibinomial = "logit",
+  poisson = "log", quasipoisson = "log", Gamma = "log"
+)
+# Arguments that state a part of the model for which there is nothing here.
+lost_arguments <- c(
+  paraPen = "For rows that depend on each other, give cluster =.",
+  H = "Fit the model without it.",
+  rho = "Fit the model without it, and give time =.",
+  tt = "For a covariate that changes with time, write Surv(start, stop, event).",
+  istate = "Models of several states are not offered."
+)
+smoothing_arguments <- c("sp", "min.sp", "select", "gamma", "knots")
+
+# `data` is where the user says that the variables are, and `caller` where else they may be.
+read_model <- function(model, data, caller) {
+  check_class(model)
+  check_arguments(model)
+  family <- model_family(model)
+  formula <- stats::formula(if (inherits(model, "gam")) model else stats::terms(model))
+  if (is.list(formula)) refuse("formula", "A gam of several formulas cannot be carried over.")
+  env <- environment(formula) %||% caller
+  if (inherits(model, "gam")) env <- caller  # mgcv has put the global one in its place
+  data <- data %||% model_data(model, env, caller)
+  frame <- model$model %||% refitted_frame(model, formula, data, env)
+  scope <- model_scope(model, frame, data, env)
+
+  if (!is.null(frame[["(offset)"]])) {
+    formula[[3]] <- call("+", formula[[3]], call("offset", offset_expression(model)))
+  }
+  response <- frame[[1]]
+  if (family == "binomial" && nlevels(response) > 2) {
+    formula[[2]] <- call("!=", formula[[2]], levels(response)[1])  # as glm() reads it
+  }
+  if (inherits(model, "coxph")) check_ties(model, frame)
+  design <- if (inherits(model, "svyglm")) survey_design(model, frame) else own_design(model, frame)
+  smoothing <- intersect(names(model$call), smoothing_arguments)
+  notes <- if (length(smoothing)) {
+    paste0("The gam's ", listed(smoothing), " set its own smoothing, which is chosen anew here.")
+  }
+  list(
+    formula = formula, family = family, data = data, scope = scope, roles = design$roles,
+    notes = c(design$notes, notes), omitted = model$na.action %||% attr(frame, "na.action")
+  )
+}
+
+# A subclass may hold anything, such as a penalty or a random effect, so only these are known.
+check_class <- function(model) {
+  kind <- class(model)[1]
+  if (kind == "gam" && !inherits(model, "glm")) kind <- "gamm"
+  if (kind %in% names(fitters)) {
+    return()
+  }
+  remedy <- switch(kind,
+    mlm = "Test one response at a time.",
+    negbin = 'Use nn_fit() with family = "poisson", which allows for overdispersion.',
+    multinom = 'Use nn_fit() with family = "multinomial".',
+    svrepglm = "Replicate weights are not offered.",
+    svycoxph = ,
+    svyolr = "Use nn_fit() with weights =, strata = and cluster =.",
+    aovlist = , gamm = , lme = , lmerMod = , glmerMod = , geeglm = ,
+    glmmTMB = "Use nn_fit() with its fixed terms, and cluster = for its groups.",
+    if (is.data.frame(model)) "The formula comes first, and the data second." else
+      "Give a formula, or a fitted lm, glm, gam, coxph, polr or svyglm."
+  )
+  refuse("argument", "An object of class '", kind, "' cannot be carried over. ", remedy)
+}
+
+check_arguments <- function(model) {
+  given <- names(without_nulls(as.list(model$call)))
+  for (name in intersect(given, names(lost_arguments))) {
+    refuse("argument", "The model's ", name, " = cannot be carried over. ", lost_arguments[[name]])
+  }
+}
+
+model_family <- function(model) {
+  if (inherits(model, "coxph")) {
+    return("cox")
+  }
+  if (inherits(model, "polr")) {
+    if (model$method != "logistic") {
+      refuse("argument", "polr's method '", model$method, "' cannot be carried over. Only ",
+             'method = "logistic" is offered.')
+    }
+    return("ordinal")
+  }
+  if (inherits(model, "glm")) family_name(model$family) else "gaussian"
+}
+
+# Of one of R's family objects.
+family_name <- function(family) {
+  name <- family$family[1]
+  if (!name %in% names(links)) {
+    refuse("argument", "The family '", name, "' cannot be carried over. Those offered are ",
+           "gaussian, binomial, poisson, their quasi forms, and Gamma with the log link. The ",
+           "tests of each allow for a variance other than the family's.")
+  }
+  if (family$link != links[[name]]) {
+    refuse("argument", "The link '", family$link, "' cannot be carried over: whether an effect ",
+           "is linear depends on it. Use family = ", name, '(link = "', links[[name]], '").')
+  }
+  tolower(sub("^quasi", "", name))
+}
+
+check_ties <- function(model, frame) {
+  times <- unclass(frame[[1]])
+  if (model$method == "efron" || !attr(frame[[1]], "type") %in% c("right", "counting")) {
+    return()
+  }
+  strata <- frame[attr(stats::terms(model), "specials")$strata]
+  events <- cbind(strata, times[, ncol(times) - 1])[times[, ncol(times)] == 1, , drop = FALSE]
+  if (anyDuplicated(events)) {
+    refuse("argument", "coxph's ties = \"", model$method, "\" cannot be carried over, and some ",
+           'events are tied. Fit the model with ties = "efron".')
+  }
+}
+
+offset_expression <- function(model) {
+  if (is.language(model$call$offset)) model$call$offset else quote(`(offset)`)
+}
+
+own_design <- function(model, frame) {
+  column <- function(argument) {
+    values <- frame[[paste0("(", argument, ")")]]
+    if (!is.null(values)) list(name = name_for(model$call[[argument]], argument), values = values)
+  }
+  roles <- list()
+  weights <- column("weights")
+  if (any(weights$values != 1)) {
+    roles[[if (count_rows(model, frame[[1]], weights$values)) "frequency" else "weights"]] <- weights
+  }
+  # coxph() takes its subjects as clusters where it gives a robust variance.
+  roles$cluster <- column("cluster") %||% if (!is.null(model$naive.var)) column("id")
+  list(roles = roles)
+}
+
+# Whether the weights count identical rows. Those of a proportion or a rate are its denominators.
+count_rows <- function(model, response, weights) {
+  is_count <- NCOL(response) == 1 && (!is.numeric(response) || all(response %% 1 == 0))
+  is_counted <- class(model)[1] == "glm" && model$family$family %in% c("binomial", "poisson")
+  all(weights %% 1 == 0) && (inherits(model, "polr") || (is_counted && is_count))
+}
+
+survey_design <- function(model, frame) {
+  design <- model$survey.design
+  check_survey(model, design, frame[[1]])
+  rows <- match(row.names(frame), row.names(design$variables))
+  if (anyNA(rows)) refuse("data", "The rows of the svyglm are not those of its design.")
+  strata <- design$strata[[1]][rows]
+  clusters <- design$cluster[[1]][rows]
+  roles <- list(weights = list(name = "weights", values = unname(1 / design$prob[rows])))
+  if (design$has.strata) roles$strata <- list(name = names(design$strata)[1], values = strata)
+  is_first <- !duplicated(data.frame(strata, clusters))
+  if (!all(is_first)) roles$cluster <- list(name = names(design$cluster)[1], values = clusters)
+  n_absent <- sum(design$fpc$sampsize[rows, 1][!duplicated(strata)]) - sum(is_first)
+  notes <- if (n_absent > 0) {
+    paste0("The design has ", n_absent, " sampling units without a row in this model. Unlike in ",
+           "svyglm, they are not counted.")
+  }
+  list(roles = roles, notes = notes)
+}
+
+check_survey <- function(model, design, response) {
+  is_share <- is.numeric(response) && NCOL(response) == 1 && any(response > 0 & response < 1)
+  lost <- c(
+    if (class(design)[1] != "survey.design2" && class(design)[1] != "tbl_svy") {
+      paste0("class '", class(design)[1], "'")
+    },
+    if (!is.null(design$fpc$popsize)) "finite-population correction (fpc =)",
+    if (!is.null(design$postStrata)) "calibration or post-stratification",
+    if (!isFALSE(design$pps %||% FALSE)) "sampling without replacement (pps =)"
+  )
+  if (length(lost)) {
+    refuse("argument", "The design's ", lost[1], " cannot be carried over. State a design of ",
+           "weights, strata and ids alone, with svydesign().")
+  }
+  own <- model$call$weights
+  if (!is.null(own) && !identical(own, quote(.survey.prob.weights))) {
+    refuse("argument", "svyglm's own weights = cannot be carried over beside the design's.")
+  }
+  if (is_share && endsWith(model$family$family, "binomial")) {
+    refuse("argument", "A proportion as svyglm's response cannot be carried over, since its ",
+           "weights would be read as trials. Write cbind(events, failures).")
+  }
+}

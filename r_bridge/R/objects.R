@@ -1,0 +1,122 @@
+# The R objects, and the Python objects behind them.
+#
+# A pointer to Python does not outlive its process. So each object also holds plain values from
+# which its Python object can be made again: a fit has its rows and seed, or the bytes of the file
+# that it was loaded from, and a result has its tests as well.
+
+live <- function(object) list2env(list(python = object), parent = emptyenv())
+
+new_fit <- function(about, recipe, for_new_data = NULL, call = NULL) {
+  fields <- about[c("formula", "family", "terms", "seed", "notes", "ratio", "response")]
+  names(fields)[3] <- "term_names"  # terms() would take `terms` for its own
+  structure(class = "nn_fit", c(fields, list(
+    nobs = as.integer(about$nobs), n_dropped = as.integer(about$n_dropped), call = call,
+    stated = about$call, recipe = recipe, for_new_data = for_new_data, live = live(about$python)
+  )))
+}
+
+new_result <- function(about, fit, bytes = NULL) {
+  structure(class = "nn_result", list(
+    table = as_table(about$table), fit = fit, method = about$method, adjust = about$adjust,
+    at_floor = unlist(about$at_floor), findings = about$findings, bytes = bytes,
+    live = live(about$python)
+  ))
+}
+
+fit_from <- function(recipe) {
+  if (is.raw(recipe)) {
+    return(loaded_from(recipe)$fit)
+  }
+  recipe$data <- table_for_python(recipe$data)
+  do.call(python, c("calls.fit", recipe))
+}
+
+loaded_from <- function(bytes) {
+  path <- tempfile()
+  on.exit(unlink(path))
+  writeBin(bytes, path)
+  python("calls.load", path = path)
+}
+
+python_object <- function(x) {
+  if (reticulate::py_is_null_xptr(x$live$python)) {
+    # Its warnings were given when it was first made.
+    x$live$python <- suppressWarnings(revived(x), classes = "nnhyptest_warning")
+  }
+  x$live$python
+}
+
+revived <- function(x) {
+  if (inherits(x, "nn_fit")) {
+    fit_from(x$recipe)$python
+  } else if (!is.null(x$bytes)) {
+    loaded_from(x$bytes)$python
+  } else {
+    python(
+      "keeping.restored",
+      fit = python_object(x$fit), document = x$findings$document, numbers = x$findings$numbers
+    )
+  }
+}
+
+# The fit of a result, or a new one of a model or formula, whose variables may be in `.caller`.
+as_fit <- function(.object, .caller, ...) {
+  given <- rlang::names2(rlang::enquos(...))
+  if (length(unknown <- setdiff(given, names(formals(nn_fit))))) {
+    refuse("argument", "Unused argument: ", listed(sub("^$", "unnamed", unknown)), ".",
+           if ("rng" %in% unknown) " The seed is seed =.")
+  }
+  if (inherits(.object, c("nn_fit", "nn_result"))) {
+    if (length(given)) {
+      refuse("argument", "This fit already has its ", given[1], ". Give that to nn_fit().")
+    }
+    return(if (inherits(.object, "nn_fit")) .object else .object$fit)
+  }
+  place <- list2env(list(.object = .object), parent = .caller)
+  fit <- eval(quote(function(...) nnhyptest::nn_fit(.object, ...)), place)(...)
+  fit["call"] <- list(NULL)
+  fit
+}
+
+#' Save and load results, for R and Python alike
+#'
+#' The file is that of Python's `Result.save()` and `nnhyptest.load()`. It holds the rows that were
+#' analysed, so share it as you would the data. Opening one runs no code from it.
+#'
+#' [saveRDS()] works too, and is quicker. An object that is read back keeps its p-values, and works
+#' out its estimates anew from its rows and seed. A file of `nn_save()` also keeps the estimates, so
+#' they stay the same under later versions.
+#'
+#' @param x A result of [nn_test()] or [nn_screen()].
+#' @param path The file. One that exists is replaced only once the new one is complete.
+#' @return `nn_save()` returns `x` invisibly, and `nn_load()` the result.
+#' @examples
+#' result <- nn_test(lm(dist ~ speed, cars), method = "asymptotic", seed = 1)
+#' path <- tempfile(fileext = ".nnh")
+#' nn_save(result, path)
+#' nn_load(path)
+#' @export
+nn_save <- function(x, path) {
+  if (!inherits(x, c("nn_result", "nn_screen"))) {
+    refuse("argument", "nn_save() takes a result of nn_test() or nn_screen(). For a fit alone, ",
+           "use saveRDS().")
+  }
+  python("calls.save", saved = python_object(x), path = as_path(path))
+  invisible(x)
+}
+
+#' @rdname nn_save
+#' @export
+nn_load <- function(path) {
+  about <- python("calls.load", path = as_path(path))
+  bytes <- readBin(path, "raw", file.size(path))
+  if (is.null(about$fit)) {
+    return(new_screen(about, bytes))
+  }
+  new_result(about, new_fit(about$fit, bytes), bytes)
+}
+
+as_path <- function(path) {
+  if (!rlang::is_string(path) || !nzchar(path)) refuse("argument", "A file is named by one text.")
+  path.expand(as.character(path))
+}

@@ -1,0 +1,197 @@
+#' Plot a fit or a result
+#'
+#' The plots are drawn with base graphics on the current device. Several panels share a page,
+#' unless you have set a layout with `par(mfrow)`.
+#'
+#' @param x A fit of [nn_fit()] or a result of [nn_test()].
+#' @param kind For a fit or a result:
+#'
+#'   * `"effect"`: each term's [curve][nn_curve] with its simultaneous 95% band, beside the GAM's.
+#'   * `"derivative"`: its slope, which is flat where the effect is linear.
+#'   * `"forest"`: the [effects][nn_effects], as ratios where the family has them.
+#'   * `"surface"`: a pair's joint effect, blank where there are no rows.
+#'
+#'   For a result only:
+#'
+#'   * `"null"`: each test's resamples, and the statistic of the data.
+#'   * `"overview"`: all the p-values. This is the default for the asymptotic test.
+#' @param terms The names of the terms to show. For a surface, pairs such as `"a:b"`.
+#' @param by The name of another term, within whose levels or thirds to draw.
+#' @param residuals Whether to draw partial residuals. By default a Gaussian response has them.
+#' @param alpha The level that the overview marks.
+#' @param ... Arguments of [plot.default()], such as `main`, `xlab` and `ylim`.
+#' @return `x`, invisibly.
+#' @examples
+#' fit <- nn_fit(Ozone ~ Wind + Temp, airquality, seed = 1)
+#' plot(fit)
+#' plot(fit, "forest")
+#' plot(nn_test(fit, method = "asymptotic"))
+#' @export
+plot.nn_fit <- function(x, kind = "effect", terms = NULL, by = NULL, residuals = NULL, ...) {
+  kind <- one_of(kind, fit_plots, "kind")
+  if (!is.null(residuals)) flag(residuals, "residuals")
+  terms <- as_terms(terms)
+  theirs <- list(...)
+  if (kind == "forest") {
+    draw_forest(x, terms, by, theirs)
+  } else if (kind == "surface") {
+    panels <- python("panels.surfaces", fit = python_object(x), terms = terms, by = by)
+    draw_panels(panels, function(panel) draw_surface(panel, theirs))
+  } else {
+    panels <- python(
+      "panels.curves",
+      fit = python_object(x), kind = kind, terms = terms, by = by, residuals = residuals
+    )
+    check_groups(panels[[1]]$groups, by)
+    draw_panels(panels, function(panel) draw_curve(panel, kind, by, theirs))
+  }
+  invisible(x)
+}
+
+fit_plots <- c("effect", "derivative", "forest", "surface")
+
+draw_curve <- function(panel, kind, by, theirs) {
+  axis <- panel$axis
+  table <- as_table(panel$table)
+  what <- if (kind == "effect") "Effect on" else if (axis$can_curve) "Derivative of" else "Change in"
+  open_plot(list(
+    xlim = term_limits(axis), ylim = curve_limits(table, axis, panel$points), xaxt = "n",
+    xlab = shortened(axis$name, 40), ylab = paste(what, panel$scale)
+  ), theirs)
+  term_axis(1, axis)
+  if (kind == "derivative") graphics::abline(h = 0, lty = "dotted", col = "grey30")
+  groups <- seq_along(panel$groups)
+  shifts <- 0.6 * term_step(axis) * ((groups - 0.5) / length(groups) - 0.5)
+  if (!is.null(panel$points)) draw_residuals(panel$points, axis, shifts)
+  for (group in groups) {
+    draw_band(table[table$group == group, ], axis, group, shifts[group])
+    values <- sort(axis$values[panel$groups_of_rows == group])
+    if (axis$can_curve) {
+      graphics::rug(values[thinned(length(values), 1000)], 0.02, col = colours[group], quiet = TRUE)
+    }
+  }
+  styles <- c(groups, c(GAM = 2, "Your network" = 4)[names(panel$lines)])
+  for (i in seq_along(panel$lines)) {
+    style <- styles[length(groups) + i]
+    graphics::lines(
+      panel$lines[[i]]$x + 0.12 * i * term_step(axis), panel$lines[[i]]$y,
+      type = if (axis$can_curve) "l" else "p",
+      col = colours[style], lty = dashes[style], pch = markers[style], lwd = 1.5
+    )
+  }
+  labels <- c(if (is.null(by)) "Estimate, 95% band" else panel$groups, names(panel$lines))
+  if (!is.null(by)) labels[1] <- paste0(shortened(by, 10), ": ", labels[1])
+  if (axis$can_curve) {
+    top_legend(labels, col = colours[styles], lty = dashes[styles], lwd = 2)
+  } else {
+    top_legend(labels, col = colours[styles], pch = markers[styles])
+  }
+}
+
+# The axis holds the estimates, the band over the bulk of the rows, and most residuals.
+curve_limits <- function(table, axis, points) {
+  ends <- stats::quantile(axis$values, c(0.02, 0.98))
+  widths <- table$upper - table$lower
+  bulk <- (!axis$can_curve | (table$value >= ends[1] & table$value <= ends[2])) &
+    widths <= 3 * stats::median(widths, na.rm = TRUE)
+  held <- c(
+    0, table$estimate[bulk | axis$can_curve], table$lower[bulk], table$upper[bulk],
+    stats::quantile(points$y, c(0.025, 0.975), na.rm = TRUE)
+  )
+  grDevices::extendrange(range(held, finite = TRUE), f = 0.06)
+}
+
+draw_residuals <- function(points, axis, shifts) {
+  shown <- thinned(length(points$x), 4000)
+  group <- points$group[shown]
+  x <- points$x[shown] + shifts[group]
+  if (points$are_rows) x <- x + 0.25 * term_step(axis) / length(shifts) * scatter(length(x))
+  colour <- if (length(shifts) > 1) faint(colours[group], 0.4) else "grey65"
+  graphics::points(x, points$y[shown], pch = if (points$are_rows) 16 else 1, cex = 0.6, col = colour)
+}
+
+draw_band <- function(rows, axis, group, shift) {
+  colour <- colours[group]
+  far <- grDevices::extendrange(graphics::par("usr")[3:4], f = 10)
+  lower <- pmax(rows$lower, far[1])
+  upper <- pmin(rows$upper, far[2])
+  if (axis$can_curve && nrow(rows) > 1) {
+    x <- rows$value
+    graphics::polygon(c(x, rev(x)), c(lower, rev(upper)), col = faint(colour, 0.2), border = NA)
+    graphics::lines(x, rows$estimate, col = colour, lty = dashes[group], lwd = 2)
+  } else {
+    graphics::segments(rows$value + shift, lower, y1 = upper, col = colour, lwd = 2)
+    graphics::points(rows$value + shift, rows$estimate, col = colour, pch = markers[group])
+  }
+}
+
+draw_surface <- function(panel, theirs) {
+  axes <- panel$axes
+  open_plot(list(
+    xlim = term_limits(axes[[1]]), ylim = term_limits(axes[[2]]), xaxt = "n", yaxt = "n",
+    xlab = shortened(axes[[1]]$name, 40), ylab = shortened(axes[[2]]$name, 40)
+  ), theirs)
+  breaks <- pretty(range(panel$heights, finite = TRUE), 40)
+  shades <- grDevices::hcl.colors(length(breaks) - 1)
+  x <- panel$grids[[1]]
+  y <- panel$grids[[2]]
+  graphics::image(x, y, panel$heights, breaks = breaks, col = shades, add = TRUE)
+  if (axes[[1]]$can_curve && axes[[2]]$can_curve) {
+    graphics::contour(x, y, panel$heights, nlevels = 7, col = "white", labcex = 0.7, add = TRUE)
+  }
+  shown <- thinned(length(axes[[1]]$values), 2000)
+  places <- lapply(axes, function(axis) {
+    axis$values[shown] + 0.4 * term_step(axis) * scatter(length(shown))
+  })
+  if (axes[[1]]$can_curve || axes[[2]]$can_curve) {
+    graphics::points(places[[1]], places[[2]], pch = 16, cex = 0.4, col = faint("black", 0.5))
+  }
+  term_axis(1, axes[[1]])
+  term_axis(2, axes[[2]])
+  keys <- pretty(breaks, 4)
+  keys <- keys[keys >= min(breaks) & keys <= max(breaks)]
+  top_legend(
+    c(paste("Effect on", panel$scale), format(keys, trim = TRUE)),
+    fill = c(NA, shades[findInterval(keys, breaks, all.inside = TRUE)]), border = NA
+  )
+}
+
+draw_forest <- function(fit, terms, by, theirs) {
+  is_ratio <- nzchar(fit$ratio)
+  table <- nn_effects(fit, terms = terms, by = by, exponentiate = is_ratio)
+  groups <- unique(table$by) %||% ""
+  check_groups(groups, by)
+  group <- match(table$by %||% rep("", nrow(table)), groups)
+  names <- paste0(table$term, ": ", table$contrast)
+  if (!is.null(table$outcome)) names <- paste0(table$outcome, ", ", names)
+  y <- match(names, unique(names)) + 0.8 * ((group - 0.5) / length(groups) - 0.5)
+  shown <- function(values) vapply(values, format, "", digits = 3)
+  texts <- paste0(shown(table$estimate), " (", shown(table$lower), " to ", shown(table$upper), ")")
+
+  # An estimate with an open interval is itself far out, so it does not set the axis.
+  to_axis <- if (is_ratio) log else identity
+  is_closed <- is.finite(to_axis(table$lower) + to_axis(table$upper))
+  limits <- c(table$lower, table$upper)
+  if (is_ratio) limits <- pmin(pmax(limits[is.finite(log(limits))], 0.01), 100)
+  what <- if (is_ratio) sub("^(.)", "\\U\\1", fit$ratio, perl = TRUE) else
+    paste("Difference in", shortened(fit$response))
+  ours <- list(
+    xlim = range(as.numeric(is_ratio), table$estimate[is_closed], limits, finite = TRUE),
+    log = if (is_ratio) "x" else "", xlab = paste0(what, ", with its 95% interval")
+  )
+  draw_rows(unique(names), list(at = y, texts = texts), ours, theirs, function(ends) {
+    graphics::abline(v = as.numeric(is_ratio), lty = "dashed", col = "grey20")
+    lower <- pmax(table$lower, ends[1])
+    upper <- pmin(table$upper, ends[2])
+    graphics::segments(lower, y, upper, col = colours[group], lwd = 2)
+    graphics::points(table$estimate, y, col = colours[group], pch = markers[group])
+    for (open in list(list(table$lower < lower, lower, "<"), list(table$upper > upper, upper, ">"))) {
+      at <- which(open[[1]])
+      graphics::points(open[[2]][at], y[at], pch = open[[3]], col = colours[group[at]], xpd = NA)
+    }
+    if (!is.null(by)) {
+      labels <- replace(groups, 1, paste0(shortened(by, 10), ": ", groups[1]))
+      top_legend(labels, col = colours[seq_along(groups)], pch = markers[seq_along(groups)])
+    }
+  })
+}

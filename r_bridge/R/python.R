@@ -1,0 +1,108 @@
+# Finding the Python that has nnhyptest, and starting it.
+
+session <- new.env(parent = emptyenv())
+
+.onLoad <- function(libname, pkgname) {
+  # Another package may start Python first, so reticulate is told now where ours is.
+  if (!reticulate::py_available()) choose_python()
+}
+
+# A Python that the user has chosen for reticulate comes before either of these.
+choose_python <- function() {
+  if (!is.null(found <- found_python())) {
+    reticulate::use_python(found, required = FALSE)
+  } else if (!is.null(origin <- python_source())) {
+    reticulate::py_require(requirement(origin), python_version = ">=3.11")
+  }
+}
+
+record_path <- function() file.path(tools::R_user_dir("nnhyptest", "config"), "python")
+
+# The one that nn_setup() recorded, or else one with nnhyptest beside this R or on the path.
+found_python <- function() {
+  recorded <- if (file.exists(record_path())) readLines(record_path(), 1, encoding = "UTF-8")
+  if (length(recorded) && file.exists(recorded)) {
+    return(recorded)
+  }
+  beside <- file.path(dirname(dirname(R.home())), "bin", "python")
+  others <- unique(c(beside, unname(Sys.which(c("python3", "python")))))
+  Find(function(python) identical(version_in(python), own_version()), others[file.exists(others)])
+}
+
+own_version <- function() unname(getNamespaceVersion("nnhyptest"))
+
+# Of the nnhyptest that this Python has, if that has a side for R. The working folder is left out.
+version_in <- function(python) {
+  code <- paste(
+    "import sys; del sys.path[0]",
+    "import importlib.util as u, runpy, os",
+    "home = u.find_spec('nnhyptest').submodule_search_locations[0]",
+    "os.stat(os.path.join(home, '_r'))",
+    "print(runpy.run_path(os.path.join(home, '_version.py'))['__version__'])",
+    sep = "; "
+  )
+  said <- tryCatch(
+    suppressWarnings(system2(python, c("-c", shQuote(code)), stdout = TRUE, stderr = FALSE)),
+    error = function(error) NULL
+  )
+  if (length(said) && is.null(attr(said, "status"))) said[length(said)]
+}
+
+bridge <- function() {
+  if (is.null(session$bridge)) session$bridge <- started_bridge()
+  session$bridge
+}
+
+started_bridge <- function() {
+  check_python()
+  module <- reticulate::import("nnhyptest._r")
+  # These come from the Python package, so they are always of its version.
+  session$for_python <- new.env(parent = baseenv())
+  for (file in module$sources()) sys.source(file, session$for_python)
+  module$attach(call_for_python)
+  module
+}
+
+check_python <- function() {
+  is_chosen <- nzchar(Sys.getenv("RETICULATE_PYTHON")) || reticulate::py_available()
+  if (!is_chosen && is.null(python_source())) {
+    # An environment that reticulate made would have no nnhyptest, so it is not worth the download.
+    before <- Sys.getenv("RETICULATE_USE_MANAGED_VENV")
+    Sys.setenv(RETICULATE_USE_MANAGED_VENV = "no")
+    on.exit(Sys.setenv(RETICULATE_USE_MANAGED_VENV = before))
+  }
+  config <- tryCatch(reticulate::py_config(), error = function(error) {
+    refuse(
+      "backend", "Python could not be started. ", remedy(), "\nreticulate reports: ",
+      trimws(conditionMessage(error))
+    )
+  })
+  package <- tryCatch(reticulate::import("nnhyptest"), error = function(error) {
+    refuse(
+      "backend", "The Python at ", config$python, " cannot import nnhyptest (",
+      sub("\n.*", "", conditionMessage(error)), "). ", remedy(config)
+    )
+  })
+  version <- reticulate::py_to_r(reticulate::py_get_attr(package, "__version__", silent = TRUE))
+  if (is.null(version)) {  # a folder of that name, such as a clone
+    refuse("backend", "The Python at ", config$python, " lacks nnhyptest. ", remedy(config))
+  }
+  has_side <- !is.null(reticulate::import("importlib.util")$find_spec("nnhyptest._r"))
+  if (version != own_version() || !has_side) {
+    refuse(
+      "backend", "The R package nnhyptest ", own_version(), " needs the Python package of its own ",
+      "version, but ", config$python, " has ", if (!has_side) "an earlier build of ", version, ". ",
+      remedy(config)
+    )
+  }
+}
+
+remedy <- function(config = NULL) {
+  # A Python that was chosen elsewhere would be used again, in place of a new one.
+  is_chosen <- !is.null(config$forced) && !grepl("py_require|required = FALSE", config$forced)
+  arguments <- c(
+    if (is_chosen) paste("python =", deparse(config$python)),
+    if (is.null(python_source())) 'source = "<the path or git URL of the nnhyptest repository>"'
+  )
+  paste0("Run nnhyptest::nn_setup(", paste(arguments, collapse = ", "), "), and restart R.")
+}

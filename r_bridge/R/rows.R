@@ -1,0 +1,121 @@
+# Where a formula's values come from: a table and an environment, or a fitted model.
+#
+# Either gives a "scope", a list of:
+#   labels    the names of the rows that were chosen
+#   columns   what a dot stands for
+#   value()   an expression's values in those rows, or NULL if it has no value for each row
+#   whole()   its value before any rows are chosen, or NULL if it cannot be had
+#   take()    the chosen rows of a vector that the user gave, or NULL if it has the wrong length
+#   again()   the expression that gives its values for new data
+
+rows_of <- function(value, rows) {
+  if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
+}
+
+attempt <- function(expression, data, env) {
+  tryCatch(suppressWarnings(eval(expression, data, env)), error = function(error) NULL)
+}
+
+as_data <- function(data, name = "data") {
+  if (is.null(data) || is.list(data) || is.environment(data)) {
+    if (inherits(data, c("survey.design", "svyrep.design"))) {
+      refuse("argument", name, " is a survey's design. Fit svyglm() to it, and test that model.")
+    }
+    return(data)
+  }
+  if (length(dim(data)) < 2) {
+    refuse("data", name, " must be a data frame, not ", class(data)[1], ".",
+           if (is.character(data)) " Read the file first, as with read.csv().")
+  }
+  as.data.frame(data)
+}
+
+# A scope of the `rows` of `data`, which has `n` in all.
+data_scope <- function(data, env, n, rows, labels) {
+  whole <- function(expression) attempt(expression, data, env)
+  take <- function(value) {
+    if (!is.null(value) && !is.function(value) && NROW(value) == n) rows_of(value, rows)
+  }
+  list(
+    labels = labels,
+    columns = if (is.list(data)) names(data),
+    value = function(expression) take(whole(expression)),
+    whole = whole,
+    take = take,
+    again = function(expression) stats::makepredictcall(whole(expression), expression)
+  )
+}
+
+formula_scope <- function(formula, data, subset) {
+  env <- environment(formula) %||% globalenv()
+  if (is.data.frame(data)) {
+    labels <- attr(data, "row.names")
+  } else {
+    parts <- c(list(formula[[2]]), lapply(all.vars(formula), as.name))
+    first <- Find(Negate(is.null), lapply(parts, attempt, data, env))
+    if (is.null(first) || is.function(first)) {
+      refuse("data", "The formula's variables were not found. Give data = the table that has them.")
+    }
+    labels <- seq_len(NROW(first))
+  }
+  rows <- chosen_rows(evaluated(subset, data, "subset"), labels)
+  chosen <- if (anyDuplicated(rows)) make.unique(as.character(labels[rows])) else labels[rows]
+  data_scope(data, env, length(labels), rows, chosen)
+}
+
+# An argument such as `subset`, which may name the columns of `data`.
+evaluated <- function(quosure, data, name) {
+  mask <- if (is.list(data)) as.list(data)[nzchar(names(data)) & !duplicated(names(data))]
+  if (is.environment(data)) mask <- as.list(data)
+  tryCatch(rlang::eval_tidy(quosure, mask), error = function(error) {
+    refuse("argument", name, " cannot be worked out: ", conditionMessage(error))
+  })
+}
+
+chosen_rows <- function(subset, labels) {
+  everything <- seq_along(labels)
+  if (is.null(subset)) {
+    return(everything)
+  }
+  if (is.logical(subset) && length(subset) %in% c(1, length(labels))) {
+    return(everything[subset & !is.na(subset)])
+  }
+  rows <- if (is.character(subset)) match(subset, labels) else if (is.numeric(subset)) {
+    tryCatch(everything[subset], error = function(error) NULL)
+  }
+  if (is.null(rows) || anyNA(rows)) {
+    refuse(
+      "argument", "subset must be TRUE or FALSE for each of the ", length(labels), " rows, or ",
+      "hold their numbers or names."
+    )
+  }
+  rows
+}
+
+# The name and values of a column for `role`, from a bare name, text, a formula or a vector.
+role_column <- function(role, quosure, data, scope) {
+  given <- evaluated(quosure, data, role)
+  if (is.null(given)) {
+    return(NULL)
+  }
+  expression <- rlang::quo_get_expr(quosure)
+  if (rlang::is_string(given) || rlang::is_formula(given, lhs = FALSE)) {
+    expression <- if (is.character(given)) as.name(given) else given[[2]]
+    if (role %in% c("cluster", "strata") && rlang::is_call(expression, c("+", ":", "*"))) {
+      refuse("argument", role, " takes one variable. For the combinations of two, write ", role,
+             " = interaction(a, b).")
+    }
+    values <- scope$value(expression) %||% refuse(
+      "data", role, " names '", text_of(expression), "', which is not a column of the data."
+    )
+  } else {
+    values <- scope$take(given) %||% refuse(
+      "argument", role, " has ", NROW(given), " values, and must have one for each row of the data."
+    )
+  }
+  list(name = name_for(expression, role), values = values)
+}
+
+name_for <- function(expression, otherwise) {
+  if (is.language(expression)) gsub("`", "", text_of(expression), fixed = TRUE) else otherwise
+}

@@ -1,0 +1,124 @@
+#' Set up the Python package
+#'
+#' The statistics are those of the Python package nnhyptest, in the version of this R package.
+#' `nn_setup()` installs it, and records where, so that later R sessions find it.
+#'
+#' You may never need to call it. The first analysis uses the first of these:
+#'
+#' 1. A Python that you chose for reticulate, as with `RETICULATE_PYTHON`,
+#'    [reticulate::use_python()] or an active virtual environment.
+#' 2. The Python that `nn_setup()` recorded.
+#' 3. A Python that has nnhyptest, in R's own conda environment or on the path.
+#' 4. An environment that [reticulate::py_require()] makes, with Python itself if need be. This
+#'    needs the network, and on Linux it downloads several gigabytes, most of them for torch.
+#'
+#' The package does not need rpy2: mgcv runs in your own R session.
+#'
+#' @param python The path of a Python, 3.11 or later, to use. nnhyptest is installed in it unless
+#'   it has this version already. By default a virtual environment named `r-nnhyptest` is made.
+#' @param source Where to install from: the path of a clone or a wheel, or a git URL. By default,
+#'   where this R package came from.
+#' @param files Whether to add the readers of PLINK and Parquet files, for [nn_screen()].
+#' @return The path of the Python, invisibly. It is recorded in the folder
+#'   `tools::R_user_dir("nnhyptest", "config")`.
+#' @examples
+#' \dontrun{
+#' nn_setup()
+#' nn_setup(python = "~/nnhyptest/.venv/bin/python")
+#' }
+#' @export
+nn_setup <- function(python = NULL, source = NULL, files = FALSE) {
+  flag(files, "files")
+  if (!is.null(source) && !rlang::is_string(source)) refuse("argument", "source must be one path.")
+  if (!is.null(python) && !(rlang::is_string(python) && utils::file_test("-f", python))) {
+    refuse("argument", "python must be the path of a Python program, and ", deparse1(python),
+           " is none.")
+  }
+  is_ready <- !is.null(python) && identical(version_in(python), own_version())
+  if (!is_ready || files || !is.null(source)) {
+    source <- source %||% python_source() %||% refuse(
+      "argument", "This copy of the R package does not say where it came from. Give source = the ",
+      "path or git URL of the nnhyptest repository."
+    )
+    wanted <- requirement(source, files)
+    python <- python %||% new_environment()
+    install_into(python, wanted)
+  }
+  # The program itself may be a link out of its environment, which must not be followed.
+  python <- file.path(normalizePath(dirname(python), "/"), basename(python))
+  dir.create(dirname(record_path()), showWarnings = FALSE, recursive = TRUE)
+  writeLines(enc2utf8(python), record_path(), useBytes = TRUE)
+  is_running <- reticulate::py_available()
+  if (!is_running) reticulate::use_python(python, required = TRUE)
+  message("nnhyptest will use ", python, if (is_running) ", once you restart R", ".")
+  invisible(python)
+}
+
+new_environment <- function() {
+  if (!reticulate::virtualenv_exists("r-nnhyptest")) {
+    starter <- reticulate::virtualenv_starter(">=3.11") %||% refuse(
+      "backend", "No Python of version 3.11 or later was found. Run ",
+      'reticulate::install_python("3.12"), and then nn_setup() again.'
+    )
+    reticulate::virtualenv_create("r-nnhyptest", starter, packages = FALSE)
+  }
+  reticulate::virtualenv_python("r-nnhyptest")
+}
+
+install_into <- function(python, wanted) {
+  pip <- function(...) system2(path.expand(python), c("-m", "pip", "install", ..., shQuote(wanted)))
+  # pip keeps another build that has the same version number.
+  failed <- pip() != 0 || (is.null(version_in(python)) && pip("--force-reinstall", "--no-deps"))
+  if (failed) {
+    refuse("backend", "pip could not install ", wanted, " in ", python, ". See its output above.")
+  }
+  if (!identical(version_in(python), own_version())) {
+    refuse(
+      "backend", wanted, " is not nnhyptest ", own_version(), " with its side for R. Give source ",
+      "= the repository at the commit that this R package came from."
+    )
+  }
+}
+
+# A wheel that the tarball brought, or else what remotes or pak recorded as they installed us.
+python_source <- function(fields = utils::packageDescription("nnhyptest")) {
+  wheels <- list.files(system.file("python", package = "nnhyptest"), "[.]whl$", full.names = TRUE)
+  if (length(wheels)) {
+    return(wheels[1])
+  }
+  host <- sub("^api[.]|/api/v3$", "", fields$RemoteHost)
+  switch(fields$RemoteType %||% "none",
+    git = ,
+    xgit = ,
+    git2r = paste0(as_url(fields$RemoteUrl), "@", fields$RemoteSha),
+    github = ,
+    gitlab = paste0(
+      "https://", host, "/", fields$RemoteUsername, "/", fields$RemoteRepo, "@", fields$RemoteSha
+    ),
+    local = {
+      clone <- dirname(fields$RemoteUrl %||% sub("^local::", "", fields$RemotePkgRef))
+      if (file.exists(file.path(clone, "pyproject.toml"))) clone
+    }
+  )
+}
+
+as_url <- function(place) {
+  if (grepl("://", place, fixed = TRUE)) {
+    return(place)
+  }
+  if (grepl("^[^/]+@[^/]+:", place)) {
+    return(paste0("ssh://", sub(":", "/", place, fixed = TRUE)))
+  }
+  paste0("file://", utils::URLencode(sub("^/?", "/", normalizePath(place, "/", FALSE))))
+}
+
+# Never the bare name, which a package index might give to somebody else.
+requirement <- function(source, files = FALSE) {
+  url <- as_url(source)
+  is_local <- file.exists(source)
+  if (!is_local && !grepl(":", source, fixed = TRUE)) {
+    refuse("argument", "source names ", source, ", which is neither a file, a folder nor a URL.")
+  }
+  is_git <- !is_local && !grepl("^git[+]|[.](whl|zip|tar[.]gz)$", url)
+  paste0("nnhyptest", if (files) "[files]", " @ ", if (is_git) "git+", url)
+}
