@@ -5,8 +5,11 @@ PYTHON ?= python3
 PIP = .venv/bin/python -m pip install --quiet --disable-pip-version-check
 RUN = PATH="$(CURDIR)/.venv/bin:$$PATH"
 PYTEST = $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4
+# The user's own R, if there is one.
+RSCRIPT ?= $(or $(shell command -v Rscript),$(CURDIR)/.venv/bin/Rscript)
+IN_R = $(RUN) RETICULATE_PYTHON="$(CURDIR)/.venv/bin/python"
 
-.PHONY: demo test test-slow lint docs readme env
+.PHONY: demo test test-slow lint docs readme env r r-tarball r-check
 
 demo: .venv/.package
 	@$(RUN) nnhyptest demo
@@ -30,6 +33,23 @@ docs: env
 
 readme: .venv/.package
 	$(RUN) python docs/readme.py
+
+r: .venv/.package
+	"$(RSCRIPT)" r_bridge/tools/install.R "$(CURDIR)/.venv/bin/python"
+
+# With a wheel inside, so that it can set up Python where there is no clone. This runs the vignette.
+r-tarball: env
+	rm -rf dist/r && mkdir -p dist/r && cp -R r_bridge dist/r/source
+	$(RUN) python -m build --wheel --no-isolation --outdir dist/r/source/inst/python >/dev/null
+	cd dist/r && $(IN_R) R CMD build source
+
+# R CMD check runs the examples and testthat, but ends well after a warning.
+r-check: r-tarball
+	cd dist/r && $(IN_R) _R_CHECK_TESTS_NLINES_=0 \
+		R CMD check --no-manual --ignore-vignettes nnhyptest_*.tar.gz
+	! grep '^Status:.*WARNING' dist/r/nnhyptest.Rcheck/00check.log
+	$(IN_R) R_LIBS=dist/r/nnhyptest.Rcheck LINTR_ERROR_ON_LINT=true \
+		Rscript -e 'lintr::lint_dir("r_bridge")'
 
 env: .venv/.tools
 

@@ -17,6 +17,13 @@ dependencies:
   - r-haven
   - r-hms
   - r-tibble
+  - r-generics
+  - r-reticulate>=1.41
+  - r-knitr
+  - r-lintr
+  - r-rmarkdown
+  - r-roxygen2
+  - r-testthat
   - rpy2
   - pytorch-cpu
   - numba

@@ -80,7 +80,6 @@ def _about_fit(fit: Fit) -> dict[str, Any]:
         "nobs": fit.nobs,
         "n_dropped": design.dataset.n_dropped,
         "seed": fit._analysis.seed,
-        "ratio": design.family.ratio_name,
         "response": design.response.name,
         "notes": tuple(map(in_r, design.notes)),
     }

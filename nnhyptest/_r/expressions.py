@@ -29,7 +29,9 @@ def _agrees(frame: pd.DataFrame, name: str, text: str, roles: dict[str, Any]) ->
         ours, theirs = read_covariate(written, dataset.columns, 0), dataset.columns[name]
     except NNHypTestError:
         return False
-    if dataset.n_dropped or len(ours.levels) != len(theirs.levels):
+    # A condition is 0 and 1 here, which is the same model as R's factor of two levels.
+    is_alike = len(ours.levels) == len(theirs.levels) or frame[name].dtype.kind == "b"
+    if dataset.n_dropped or not is_alike:
         return False
     with np.errstate(invalid="ignore"):
         return bool(np.abs(ours.values - theirs.values).max() <= ROUNDING * np.ptp(theirs.values))

@@ -13,6 +13,7 @@ from .._design import Term
 from .._estimates.term_panels import TermPanel, derivative_panel, effect_panel
 from .._hypotheses.question import as_list
 from .._views.plots.layout import on_link_scale
+from .._views.summary import numbers
 from .spelling import level_in_r
 from .tables import for_r
 
@@ -52,6 +53,16 @@ def curves(fit: Fit, kind: str, terms: Any, by: str | None, residuals: bool | No
         scale = on_link_scale(response, outcome)
         found += [_panel(panel(part, term, within, residuals), scale) for term in shown]
     return found
+
+
+def forest(fit: Fit, terms: Any, by: str | None) -> dict[str, Any]:
+    is_ratio = bool(fit._analysis.design.family.ratio_name)
+    table = fit.effects(terms=terms, by=by, exponentiate=is_ratio)
+    rows = table[["estimate", "lower", "upper"]].to_numpy()
+    cells = (numbers.interval(a, b, c, is_ratio) for a, b, c in rows)
+    texts = ["{} ({} to {})".format(*each) if each[0] != "NA" else "NA" for each in cells]
+    ratio = fit._analysis.design.family.ratio_name.capitalize()
+    return {"table": for_r(table.assign(text=texts)), "ratio": ratio}
 
 
 def surfaces(fit: Fit, terms: Any, by: str | None) -> list[Any]:

@@ -22,13 +22,17 @@ _PHRASES = {
     r"(?:terms=)?\{'(?P<label>\w+)': \[(?P<members>[^]]*)\]\}": (
         r"terms = list(\g<label> = c(\g<members>))"
     ),
+    r"= True\b": "= TRUE",
+    r"against False\b": "against FALSE",
     r"a dict\b": "a named list",
     r"rng\b": "seed",
     r"(?P<base>\w+)\*\*(?=\d)": r"\g<base>^",
     r"pandas\.to_datetime": "as.Date()",
     r"an ordered categorical": "an ordered factor",
     r"an MLP\b": "nn_mlp()",
-    r"pip install 'nnhyptest\[files\]'": "nnhyptest::nn_setup(files = TRUE)",
+    r"pip install 'nnhyptest\[files\]'": (
+        'reticulate::py_install(c("bed-reader", "pyarrow"), pip = TRUE)'
+    ),
 }
 _COMPILED = [(re.compile(pattern), spelt) for pattern, spelt in _PHRASES.items()]
 _ANY = re.compile(

@@ -86,7 +86,7 @@ with_plain_names <- function(node, scope, found) {
 }
 
 columns_of <- function(leaves) {
-  columns <- unlist(lapply(leaves, function(leaf) leaf$columns), recursive = FALSE) %||% list()
+  columns <- do.call(c, lapply(unname(leaves), function(leaf) leaf$columns)) %||% list()
   columns[!duplicated(names(columns))]
 }
 

@@ -48,7 +48,7 @@ python <- function(.name, ...) {
 
 # Arguments that the user gave. reticulate would read NA as TRUE, or as the text "NA".
 as_options <- function(...) {
-  given <- list(...)
+  given <- rlang::set_names(list(...), rlang::names2(list(...)))  # a dict, even if it is empty
   for (name in names(given)) {
     if (!inherits(given[[name]], "python.builtin.object") && anyNA(given[[name]], TRUE)) {
       refuse("argument", name, " must not be NA.")

@@ -169,7 +169,8 @@ model_input <- function(model, data, roles, caller) {
   for (role in names(roles)[!vapply(roles, rlang::quo_is_null, NA)]) {
     if (role %in% names(read$roles)) refuse("argument", "The model has its own ", role, ".")
     # In a table that has changed, the rows may no longer be in the model's order.
-    names <- all.vars(rlang::quo_get_expr(roles[[role]]))
+    written <- rlang::quo_get_expr(roles[[role]])
+    names <- if (rlang::is_string(written)) written else all.vars(written)
     if (!scope$is_whole && any(names %in% names(read$data))) refuse_lost(names[1], scope)
   }
   input <- translate(read$formula, scope, c(read$roles, read_roles(roles, read$data, scope)))

@@ -35,9 +35,9 @@ model_scope <- function(model, frame, data, env) {
   terms <- attr(frame, "terms")
   variables <- as.list(attr(terms, "variables"))[-1]
   known <- as.list(frame)[seq_along(variables)]
-  source <- unchanged_source(variables, known, row.names(frame), data, env)
-
   for_new_data <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]
+  source <- unchanged_source(for_new_data, known, row.names(frame), data, env)
+
   is_offset <- vapply(variables, function_of, "") == "offset"
   variables[is_offset] <- lapply(variables[is_offset], function(term) term[[2]])
   for_new_data[is_offset] <- variables[is_offset]
@@ -71,7 +71,7 @@ unchanged_source <- function(variables, known, labels, data, env) {
   rows[is.na(rows)] <- match(sub("[.][0-9]+$", "", labels[is.na(rows)]), everything)
   source <- data_scope(data, env, length(everything), rows, labels)
   is_same <- function(variable, values) {
-    isTRUE(all.equal(bare(source$value(variable)), bare(values), tolerance = 1e-12))
+    isTRUE(all.equal(bare(source$value(variable)), bare(values), tolerance = 1e-10))
   }
   if (!anyNA(rows) && all(mapply(is_same, variables, known))) source
 }

@@ -40,6 +40,9 @@ read_model <- function(model, data, caller) {
   if (family == "binomial" && nlevels(response) > 2) {
     formula[[2]] <- call("!=", formula[[2]], levels(response)[1])  # as glm() reads it
   }
+  if (family == "ordinal" && !is.ordered(response)) {
+    formula[[2]] <- call("as.ordered", formula[[2]])  # polr() takes the order of the levels
+  }
   if (inherits(model, "coxph")) check_ties(model, frame)
   design <- if (inherits(model, "svyglm")) survey_design(model, frame) else own_design(model, frame)
   smoothing <- intersect(names(model$call), smoothing_arguments)
@@ -162,8 +165,8 @@ survey_design <- function(model, frame) {
   if (!all(is_first)) roles$cluster <- list(name = names(design$cluster)[1], values = clusters)
   n_absent <- sum(design$fpc$sampsize[rows, 1][!duplicated(strata)]) - sum(is_first)
   notes <- if (n_absent > 0) {
-    paste0("The design has ", n_absent, " sampling units without a row in this model. Unlike in ",
-           "svyglm, they are not counted.")
+    paste0("The design has ", n_absent, " sampling unit", if (n_absent > 1) "s", " without a row ",
+           "in this model, which svyglm counts and these tests do not.")
   }
   list(roles = roles, notes = notes)
 }

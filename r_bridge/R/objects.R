@@ -7,7 +7,7 @@
 live <- function(object) list2env(list(python = object), parent = emptyenv())
 
 new_fit <- function(about, recipe, for_new_data = NULL, call = NULL) {
-  fields <- about[c("formula", "family", "terms", "seed", "notes", "ratio", "response")]
+  fields <- about[c("formula", "family", "terms", "seed", "notes", "response")]
   names(fields)[3] <- "term_names"  # terms() would take `terms` for its own
   structure(class = "nn_fit", c(fields, list(
     nobs = as.integer(about$nobs), n_dropped = as.integer(about$n_dropped), call = call,
@@ -87,7 +87,7 @@ as_fit <- function(.object, .caller, ...) {
 #' out its estimates anew from its rows and seed. A file of `nn_save()` also keeps the estimates, so
 #' they stay the same under later versions.
 #'
-#' @param x A result of [nn_test()] or [nn_screen()].
+#' @param x A result of [nn_test()] or `nn_screen()`.
 #' @param path The file. One that exists is replaced only once the new one is complete.
 #' @return `nn_save()` returns `x` invisibly, and `nn_load()` the result.
 #' @examples

@@ -157,38 +157,38 @@ draw_surface <- function(panel, theirs) {
 }
 
 draw_forest <- function(fit, terms, by, theirs) {
-  is_ratio <- nzchar(fit$ratio)
-  table <- nn_effects(fit, terms = terms, by = by, exponentiate = is_ratio)
+  found <- python("panels.forest", fit = python_object(fit), terms = terms, by = by)
+  is_ratio <- nzchar(found$ratio)
+  table <- as_table(found$table)
   groups <- unique(table$by) %||% ""
   check_groups(groups, by)
   group <- match(table$by %||% rep("", nrow(table)), groups)
   names <- paste0(table$term, ": ", table$contrast)
   if (!is.null(table$outcome)) names <- paste0(table$outcome, ", ", names)
   y <- match(names, unique(names)) + 0.8 * ((group - 0.5) / length(groups) - 0.5)
-  shown <- function(values) vapply(values, format, "", digits = 3)
-  texts <- paste0(shown(table$estimate), " (", shown(table$lower), " to ", shown(table$upper), ")")
 
   # An estimate with an open interval is itself far out, so it does not set the axis.
   to_axis <- if (is_ratio) log else identity
   is_closed <- is.finite(to_axis(table$lower) + to_axis(table$upper))
   limits <- c(table$lower, table$upper)
   if (is_ratio) limits <- pmin(pmax(limits[is.finite(log(limits))], 0.01), 100)
-  what <- if (is_ratio) sub("^(.)", "\\U\\1", fit$ratio, perl = TRUE) else
-    paste("Difference in", shortened(fit$response))
+  what <- if (is_ratio) found$ratio else paste("Difference in", shortened(fit$response))
   ours <- list(
     xlim = range(as.numeric(is_ratio), table$estimate[is_closed], limits, finite = TRUE),
     log = if (is_ratio) "x" else "", xlab = paste0(what, ", with its 95% interval")
   )
-  draw_rows(unique(names), list(at = y, texts = texts), ours, theirs, function(ends) {
+  draw_rows(unique(names), list(at = y, texts = table$text), ours, theirs, function(ends) {
     graphics::abline(v = as.numeric(is_ratio), lty = "dashed", col = "grey20")
     lower <- pmax(table$lower, ends[1])
     upper <- pmin(table$upper, ends[2])
     graphics::segments(lower, y, upper, col = colours[group], lwd = 2)
     graphics::points(table$estimate, y, col = colours[group], pch = markers[group])
-    for (open in list(list(table$lower < lower, lower, "<"), list(table$upper > upper, upper, ">"))) {
-      at <- which(open[[1]])
-      graphics::points(open[[2]][at], y[at], pch = open[[3]], col = colours[group[at]], xpd = NA)
-    }
+    is_cut <- which(c(table$lower < lower, table$upper > upper))
+    graphics::points(
+      c(lower, upper)[is_cut], c(y, y)[is_cut],
+      pch = rep(c("<", ">"), each = length(y))[is_cut], col = colours[c(group, group)[is_cut]],
+      xpd = NA
+    )
     if (!is.null(by)) {
       labels <- replace(groups, 1, paste0(shortened(by, 10), ": ", groups[1]))
       top_legend(labels, col = colours[seq_along(groups)], pch = markers[seq_along(groups)])

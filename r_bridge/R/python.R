@@ -67,9 +67,10 @@ check_python <- function() {
   is_chosen <- nzchar(Sys.getenv("RETICULATE_PYTHON")) || reticulate::py_available()
   if (!is_chosen && is.null(python_source())) {
     # An environment that reticulate made would have no nnhyptest, so it is not worth the download.
-    before <- Sys.getenv("RETICULATE_USE_MANAGED_VENV")
-    Sys.setenv(RETICULATE_USE_MANAGED_VENV = "no")
-    on.exit(Sys.setenv(RETICULATE_USE_MANAGED_VENV = before))
+    if (!nzchar(Sys.getenv("RETICULATE_USE_MANAGED_VENV"))) {
+      Sys.setenv(RETICULATE_USE_MANAGED_VENV = "no")
+      on.exit(Sys.unsetenv("RETICULATE_USE_MANAGED_VENV"))
+    }
   }
   config <- tryCatch(reticulate::py_config(), error = function(error) {
     refuse(
@@ -87,7 +88,7 @@ check_python <- function() {
   if (is.null(version)) {  # a folder of that name, such as a clone
     refuse("backend", "The Python at ", config$python, " lacks nnhyptest. ", remedy(config))
   }
-  has_side <- !is.null(reticulate::import("importlib.util")$find_spec("nnhyptest._r"))
+  has_side <- dir.exists(file.path(dirname(package$`__file__`), "_r"))
   if (version != own_version() || !has_side) {
     refuse(
       "backend", "The R package nnhyptest ", own_version(), " needs the Python package of its own ",

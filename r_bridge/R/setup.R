@@ -15,10 +15,10 @@
 #' The package does not need rpy2: mgcv runs in your own R session.
 #'
 #' @param python The path of a Python, 3.11 or later, to use. nnhyptest is installed in it unless
-#'   it has this version already. By default a virtual environment named `r-nnhyptest` is made.
+#'   it has this version already. By default it is that of 2 or 3 below, or else a new virtual
+#'   environment named `r-nnhyptest`.
 #' @param source Where to install from: the path of a clone or a wheel, or a git URL. By default,
 #'   where this R package came from.
-#' @param files Whether to add the readers of PLINK and Parquet files, for [nn_screen()].
 #' @return The path of the Python, invisibly. It is recorded in the folder
 #'   `tools::R_user_dir("nnhyptest", "config")`.
 #' @examples
@@ -27,20 +27,20 @@
 #' nn_setup(python = "~/nnhyptest/.venv/bin/python")
 #' }
 #' @export
-nn_setup <- function(python = NULL, source = NULL, files = FALSE) {
-  flag(files, "files")
+nn_setup <- function(python = NULL, source = NULL) {
   if (!is.null(source) && !rlang::is_string(source)) refuse("argument", "source must be one path.")
   if (!is.null(python) && !(rlang::is_string(python) && utils::file_test("-f", python))) {
     refuse("argument", "python must be the path of a Python program, and ", deparse1(python),
            " is none.")
   }
+  python <- if (is.null(python)) found_python() else path.expand(python)
   is_ready <- !is.null(python) && identical(version_in(python), own_version())
-  if (!is_ready || files || !is.null(source)) {
+  if (!is_ready || !is.null(source)) {
     source <- source %||% python_source() %||% refuse(
       "argument", "This copy of the R package does not say where it came from. Give source = the ",
       "path or git URL of the nnhyptest repository."
     )
-    wanted <- requirement(source, files)
+    wanted <- requirement(source)
     python <- python %||% new_environment()
     install_into(python, wanted)
   }
@@ -66,7 +66,7 @@ new_environment <- function() {
 }
 
 install_into <- function(python, wanted) {
-  pip <- function(...) system2(path.expand(python), c("-m", "pip", "install", ..., shQuote(wanted)))
+  pip <- function(...) system2(python, c("-m", "pip", "install", ..., shQuote(wanted)))
   # pip keeps another build that has the same version number.
   failed <- pip() != 0 || (is.null(version_in(python)) && pip("--force-reinstall", "--no-deps"))
   if (failed) {
@@ -80,12 +80,14 @@ install_into <- function(python, wanted) {
   }
 }
 
-# A wheel that the tarball brought, or else what remotes or pak recorded as they installed us.
-python_source <- function(fields = utils::packageDescription("nnhyptest")) {
+# The tarball of `make r-tarball` brings a wheel.
+python_source <- function() {
   wheels <- list.files(system.file("python", package = "nnhyptest"), "[.]whl$", full.names = TRUE)
-  if (length(wheels)) {
-    return(wheels[1])
-  }
+  if (length(wheels)) wheels[1] else recorded_source(utils::packageDescription("nnhyptest"))
+}
+
+# From the fields that remotes or pak add to the DESCRIPTION as they install.
+recorded_source <- function(fields) {
   host <- sub("^api[.]|/api/v3$", "", fields$RemoteHost)
   switch(fields$RemoteType %||% "none",
     git = ,
@@ -113,12 +115,12 @@ as_url <- function(place) {
 }
 
 # Never the bare name, which a package index might give to somebody else.
-requirement <- function(source, files = FALSE) {
+requirement <- function(source) {
   url <- as_url(source)
   is_local <- file.exists(source)
   if (!is_local && !grepl(":", source, fixed = TRUE)) {
     refuse("argument", "source names ", source, ", which is neither a file, a folder nor a URL.")
   }
   is_git <- !is_local && !grepl("^git[+]|[.](whl|zip|tar[.]gz)$", url)
-  paste0("nnhyptest", if (files) "[files]", " @ ", if (is_git) "git+", url)
+  paste0("nnhyptest[files] @ ", if (is_git) "git+", url)
 }

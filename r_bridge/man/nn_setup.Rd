@@ -4,16 +4,15 @@
 \alias{nn_setup}
 \title{Set up the Python package}
 \usage{
-nn_setup(python = NULL, source = NULL, files = FALSE)
+nn_setup(python = NULL, source = NULL)
 }
 \arguments{
 \item{python}{The path of a Python, 3.11 or later, to use. nnhyptest is installed in it unless
-it has this version already. By default a virtual environment named \code{r-nnhyptest} is made.}
+it has this version already. By default it is that of 2 or 3 below, or else a new virtual
+environment named \code{r-nnhyptest}.}
 
 \item{source}{Where to install from: the path of a clone or a wheel, or a git URL. By default,
 where this R package came from.}
-
-\item{files}{Whether to add the readers of PLINK and Parquet files, for \code{\link[=nn_screen]{nn_screen()}}.}
 }
 \value{
 The path of the Python, invisibly. It is recorded in the folder

@@ -1,0 +1,4 @@
+library(testthat)
+library(nnhyptest)
+
+test_check("nnhyptest")

@@ -1,0 +1,120 @@
+test_that("the tables are Python's", {
+  # So that reticulate converts nothing by itself.
+  result <- reticulate::import_builtins(convert = FALSE)$list(list(python_object(tested)))[0]
+  as_python_has <- function(table) reticulate::py_to_r(table$to_dict("list"))
+  expect_equal(as.list(as.data.frame(tested)), as_python_has(result$table))
+  expect_equal(as.list(nn_effects(tested, 0.9)), as_python_has(result$fit$effects(0.9)))
+  expect_equal(as.list(nn_curve(tested, "x", at = 2)), as_python_has(result$fit$curve("x", at = 2)))
+  expect_equal(
+    as.list(nn_importance(tested, terms = list(both = c("x", "g")))),
+    as_python_has(result$fit$importance(terms = list(both = c("x", "g"))))
+  )
+})
+
+test_that("coef, confint and tidy have lm's names and the effects' values", {
+  model <- lm(y ~ x + g, trial)
+  effects <- nn_effects(tested, 0.9)
+  expect_equal(coef(tested), stats::setNames(effects$estimate, names(coef(model))[-1]))
+  expect_equal(dimnames(confint(tested, level = 0.9)), dimnames(confint(model, 2:4, level = 0.9)))
+  expect_equal(c(confint(tested, "gmid", 0.9)), c(effects$lower[2], effects$upper[2]))
+  tidied <- tidy(tested, conf.level = 0.9)
+  expect_named(tidied, c("term", "estimate", "std.error", "p.value", "conf.low", "conf.high"))
+  expect_equal(tidied$conf.high, effects$upper)
+  expect_equal(tidied$p.value, c(tested$table$pvalue[1], NA, NA))
+  expect_equal(glance(tested)$r.squared.lm, summary(model)$r.squared, tolerance = 0.1)
+})
+
+test_that("a logical has R's levels, and ratios are the effects' exponentials", {
+  fit <- nn_fit(count ~ high, transform(trial, high = x > 2), poisson, seed = 1)
+  expect_named(coef(fit), "highTRUE")
+  expect_equal(nn_effects(fit)$contrast, "TRUE - FALSE")
+  expect_equal(tidy(fit, exponentiate = TRUE)$estimate, unname(exp(coef(fit))))
+})
+
+test_that("printing speaks R", {
+  expect_output(print(tested), "association +x +<=0.01")
+  text <- paste(capture.output(summary(tested)), collapse = " ")
+  expect_match(text, 'nn_fit(y ~ x + g, family = "gaussian")', fixed = TRUE)
+  expect_match(text, 'method = "asymptotic"', fixed = TRUE)
+  expect_match(text, paste("in R", getRversion()), fixed = TRUE)
+  expect_match(toLatex(summary(tested)), "toprule", all = FALSE)
+  expect_output(print(summary(tested$fit)), "mid - low")
+})
+
+test_that("the comparison is R's own, whatever the user's options", {
+  expected <- summary(lm(y ~ x + g, transform(trial, g = g == "mid")))$coefficients[-1, "t value"]
+  withr::local_options(contrasts = c("contr.sum", "contr.poly"), na.action = "na.fail")
+  table <- estimate_table(nn_fit(y ~ x + g, transform(trial, g = g == "mid")), "compare")
+  expect_equal(table$statistic[table$model == "lm"], unname(expected))
+})
+
+test_that("predictions have the rows' names, and NA where a row has none", {
+  expect_named(predict(tested), row.names(trial))
+  new <- trial[c(7, 3, 9), c("g", "x")]
+  new$x[2] <- NA
+  expect_equal(predict(tested, new), replace(predict(tested)[c(7, 3, 9)], 2, NA), tolerance = 1e-5)
+  expect_refused(predict(tested, se.fit = TRUE), "se.fit")
+
+  data <- transform(trial, y = replace(y, c(2, 70), NA))
+  model <- lm(y ~ scale(x), data, na.action = na.exclude)
+  for (fit in list(nn_fit(model), nn_fit(y ~ scale(x), data, na.action = "na.exclude"))) {
+    expect_equal(is.na(predict(fit)), is.na(predict(model)))
+    expect_equal(predict(fit, data[5:7, ]), predict(fit)[5:7], tolerance = 1e-5)
+  }
+})
+
+test_that("levels have a probability each, once for each row of the table", {
+  found <- predict(nn_fit(MASS::polr(g ~ x, trial, weights = w), seed = 1))
+  expect_equal(dimnames(found), list(row.names(trial), levels(trial$g)))
+  expect_equal(unname(rowSums(found)), rep(1, 80))
+})
+
+test_that("a date's curve is at dates", {
+  fit <- nn_fit(y ~ day, transform(trial, day = as.Date("2020-01-01") + 1:80), seed = 1)
+  days <- as.Date(c("2020-01-10", "2020-03-01"))
+  expect_equal(nn_curve(fit, "day", at = days)$value, days)
+})
+
+test_that("set.seed() fixes the seed, and a given seed leaves R's generator alone", {
+  drawn <- function(seed) withr::with_seed(seed, nn_fit(y ~ x, trial)$seed)
+  expect_equal(drawn(1), drawn(1))
+  expect_false(drawn(1) == drawn(2))
+  withr::local_seed(1)
+  before <- .Random.seed
+  quick_test(y ~ x, data = trial, seed = 1)
+  expect_identical(.Random.seed, before)
+})
+
+test_that("a network of the user's reaches Python", {
+  network <- nn_mlp(hidden = list(c(4, 2), 3), epochs = 5, l2 = c(0.1, 0.2))
+  found <- python_object(nn_fit(y ~ x, trial, network = network))$`_analysis`$network
+  expect_equal(found$hidden, list(list(4, 2), list(3)))
+  expect_equal(c(found$epochs, found$l2), c(5, 0.1, 0.2))
+  expect_refused(nn_fit(y ~ x, trial, network = nn_nam(epochs = 0)), "epochs must be")
+})
+
+# The text that a plot writes on R's device.
+words_of <- function(code) {
+  path <- withr::local_tempfile()
+  withr::with_pdf(path, compress = FALSE, useKerning = FALSE, {
+    before <- par("mfrow", "mar", "cex")
+    force(code)
+    testthat::expect_equal(par("mfrow", "mar", "cex"), before)
+  })
+  paste(grep("Tj$", readLines(path, warn = FALSE), value = TRUE, useBytes = TRUE), collapse = " ")
+}
+
+test_that("plots draw on R's device, and leave its settings", {
+  expect_match(words_of(plot(tested$fit)), "Effect on y.*GAM.*mid")
+  expect_match(words_of(plot(tested, "derivative", by = "g")), "Derivative of y.*g: low")
+  expect_match(words_of(plot(tested$fit, "forest", main = "Mine")), "Mine.*g: high - low")
+  expect_match(words_of(plot(tested$fit, "surface")), "high.*Effect on y")
+  expect_match(words_of(plot(tested)), "association, p <= 0.01")
+  expect_match(words_of(plot(tested, "overview", terms = "x")), "least possible is 0.01")
+})
+
+test_that("a curve is drawn in the data's units, so that more can be added", {
+  withr::local_pdf(NULL)
+  plot(tested$fit, terms = "x")
+  expect_equal(par("usr")[1:2], extendrange(trial$x, f = 0.04))
+})

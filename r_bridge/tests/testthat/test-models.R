@@ -1,0 +1,131 @@
+library(survival)
+
+test_that("a model gives its rows, weights and offsets", {
+  data <- transform(trial, z = replace(z, 1:6, NA))
+  model <- glm(count ~ log(x) + z + offset(log(t)), quasipoisson, data, w, g != "mid", offset = x)
+  fit <- nn_fit(model)
+  found <- seen(fit)
+  expect_equal(found$y, unname(model$y))
+  expect_equal(found$values$`log(x)`, model$model$`log(x)`)
+  expect_equal(found$offset, model$offset)
+  expect_equal(found$weights, unname(model$prior.weights))
+  expect_equal(c(fit$family, fit$n_dropped), c("poisson", length(model$na.action)))
+})
+
+test_that("a model and its formula have the same p-values", {
+  model <- glm(event ~ poly(x, 2) + g, binomial, trial, subset = z < 1.5)
+  by_formula <- nn_fit(event ~ x + g, trial[trial$z < 1.5, ], "binomial", seed = 3)
+  expect_identical(quick_test(model, seed = 3)$table, quick_test(by_formula)$table)
+})
+
+test_that("weights count rows only where they do so in R", {
+  role <- function(model) seen(quietly(nn_fit(model)))$roles
+  expect_equal(role(lm(y ~ x, trial, weights = w)), "weights")
+  expect_equal(role(mgcv::gam(count ~ s(x), poisson, trial, weights = w)), "weights")
+  expect_equal(role(coxph(Surv(t, event) ~ x, trial, weights = w)), "weights")
+  expect_equal(role(glm(event ~ x, quasibinomial, trial, weights = w)), "weights")
+  expect_equal(role(glm(count ~ x, poisson, trial, weights = t)), "weights")
+  expect_equal(role(suppressWarnings(glm(count / w ~ x, poisson, trial, weights = w))), "weights")
+  expect_equal(role(glm(count ~ x, poisson, trial, weights = w)), "frequency")
+  expect_equal(nobs(nn_fit(glm(event ~ x, binomial, trial, weights = w))), sum(trial$w))
+  expect_equal(nobs(nn_fit(MASS::polr(g ~ x, trial, weights = w))), sum(trial$w))
+
+  trials <- function(model) as.vector(python_object(nn_fit(model))$`_analysis`$design$response$prior)
+  data <- transform(trial, n = count + w)
+  data$both <- cbind(data$count, data$w)
+  expect_equal(trials(glm(count / n ~ x, binomial, data, weights = n)), data$n)
+  expect_equal(trials(glm(cbind(count, n - count) ~ x, binomial, data)), data$n)
+  expect_equal(trials(glm(both ~ x, binomial, data)), data$n)
+})
+
+test_that("a factor's first level is glm's failure, and a blank is a level", {
+  model <- glm(g ~ x, binomial, trial)
+  expect_equal(seen(nn_fit(model))$y, unname(model$y))
+  expect_equal(nobs(nn_fit(lm(y ~ s, transform(trial, s = c("", "a", "b")[w])))), 80)
+})
+
+test_that("coxph gives its times, strata and clusters", {
+  risk <- function(fit) python_object(fit)$`_analysis`$design$response$risk
+  fit <- nn_fit(coxph(Surv(t, event + 1) ~ splines::ns(x, 2) + strata(g) + cluster(id), trial))
+  expect_equal(seen(fit)$y, trial$event)
+  expect_equal(seen(fit)$values$x, trial$x)
+  expect_same_groups(seen(fit)$clusters, trial$id)
+  expect_same_groups(as.vector(risk(fit)$strata), trial$g)
+
+  times <- with(trial, Surv(t, t + x, event))
+  fit <- nn_fit(coxph(times ~ z, trial, id = id, robust = TRUE))
+  expect_equal(as.vector(risk(fit)$start), trial$t)
+  expect_equal(as.vector(risk(fit)$stop), trial$t + trial$x)
+  expect_same_groups(seen(fit)$clusters, trial$id)
+})
+
+test_that("svyglm gives its design", {
+  data <- transform(trial, z = replace(z, 1:3, NA))
+  design <- survey::svydesign(~id, strata = ~stratum, weights = ~t, data = data)
+  fit <- quietly(nn_fit(survey::svyglm(y ~ poly(x, 2) + z, subset(design, id != 7))))
+  kept <- data[data$id != 7 & !is.na(data$z), ]
+  expect_equal(seen(fit)$values$x, kept$x)
+  expect_equal(seen(fit)$weights, kept$t)
+  expect_same_groups(seen(fit)$strata, kept$stratum)
+  expect_same_groups(seen(fit)$clusters, kept$id)
+  expect_match(fit$notes, "1 sampling unit", all = FALSE)
+  simple <- survey::svydesign(~1, weights = ~t, data = trial)
+  expect_null(seen(nn_fit(survey::svyglm(event ~ x, simple, family = quasibinomial())))$clusters)
+})
+
+test_that("a model takes a cluster that it did not have", {
+  model <- lm(y ~ x, trial, subset = z < 1)
+  for (fit in list(nn_fit(model, cluster = id), nn_fit(model, cluster = trial$id[trial$z < 1]))) {
+    expect_same_groups(seen(fit)$clusters, trial$id[trial$z < 1])
+  }
+  expect_refused(nn_fit(model, weights = w), "has its own weights")
+})
+
+test_that("a table that has changed since the fit is never used", {
+  data <- trial
+  logged <- lm(y ~ log(x) + z, data)
+  curved <- lm(y ~ poly(x, 2), data)
+  cox <- coxph(Surv(t, event) ~ x, data)
+  data <- data[80:1, ]
+  row.names(data) <- NULL
+  expect_equal(seen(nn_fit(logged))$values$`log(x)`, log(trial$x))
+  expect_refused(nn_fit(logged, cluster = id), "its data has changed")
+  expect_refused(nn_fit(logged, cluster = "id"), "its data has changed")
+  expect_refused(nn_fit(curved), "its data has changed")
+  expect_refused(nn_fit(cox), "its data has changed")
+  expect_equal(seen(nn_fit(curved, trial))$values$x, trial$x)
+  expect_equal(seen(nn_fit(cox, trial))$values$x, trial$x)
+})
+
+test_that("a model that was fitted inside a function is found", {
+  fitted_within <- function(own) {
+    list(lm(y ~ poly(x, 2), own), coxph(Surv(t, event) ~ x, own), mgcv::gam(y ~ s(x), data = own))
+  }
+  for (model in fitted_within(trial)) expect_equal(seen(nn_fit(model))$values$x, trial$x)
+})
+
+test_that("what cannot be carried over is refused by name", {
+  gam <- mgcv::gam
+  design <- function(...) survey::svydesign(~id, weights = ~t, data = trial, ...)
+  totals <- data.frame(g = levels(trial$g), Freq = 1:3)
+  models <- list(
+    probit = glm(event ~ x, binomial("probit"), trial),
+    inverse = glm(t ~ x, Gamma, trial),
+    "'quasi'" = glm(count ~ x, quasi("log", "mu"), trial),
+    intercept = lm(y ~ x - 1, trial),
+    mlm = lm(cbind(y, z) ~ x, trial),
+    rlm = MASS::rlm(y ~ x, trial),
+    cloglog = MASS::polr(g ~ x, trial, method = "cloglog"),
+    "'by'" = gam(y ~ s(x, by = g), data = trial),
+    "random effect" = gam(y ~ x + s(g, bs = "re"), data = trial),
+    paraPen = gam(y ~ x + z, data = trial, paraPen = list(z = list(diag(1)))),
+    "Cox PH" = gam(t ~ x, mgcv::cox.ph, trial, weights = event),
+    "frailty(id)" = coxph(Surv(t, event) ~ x + frailty(id), trial),
+    "tt =" = coxph(Surv(t, event) ~ tt(x), trial, tt = function(x, t, ...) x * t),
+    breslow = coxph(Surv(w, event) ~ x, trial, ties = "breslow"),
+    fpc = survey::svyglm(y ~ x, design(fpc = rep(100, 80))),
+    "post-stratification" = survey::svyglm(y ~ x, survey::postStratify(design(), ~g, totals)),
+    "own weights" = survey::svyglm(y ~ x, design(), weights = w)
+  )
+  for (name in names(models)) expect_refused(nn_test(models[[name]]), name)
+})
