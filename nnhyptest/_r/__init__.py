@@ -7,10 +7,13 @@ from typing import Any
 from .._additive import r_session
 from .._additive.r_host import Host, to_host
 from .._base.errors import NNHypTestError, NNHypTestWarning
-from . import calls, expressions, keeping, panels
+from . import calls, expressions, keeping, panels, screens
 from .spelling import in_r
 
-MODULES = {"calls": calls, "expressions": expressions, "keeping": keeping, "panels": panels}
+MODULES = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (calls, expressions, keeping, panels, screens)
+}
 
 
 def sources() -> list[str]:

@@ -4,30 +4,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._additive.r_session import Handle
 from .._api import fit as fitting
 from .._api.fit import Fit
 from .._api.result import Result
+from .._api.screen import Screen
 from .._base.errors import DataError
 from .._base.text import counted
-from .._design.annotations import annotation_of
 from .._engines.specification import MLP, NAM
 from .._hypotheses.question import find_term
 from .._views.summary import Summary
-from . import keeping
+from .._views.summary.facts import call_of
+from . import keeping, screens
 from .spelling import call_in_r, content_in_r, in_r, level_in_r
-from .tables import for_r, read_table
-
-
-def _counts(value: Any) -> Any:
-    """R's whole numbers are doubles."""
-    if isinstance(value, dict):
-        return {name: _counts(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_counts, value))
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+from .tables import for_r, read_table, with_counts
 
 
 def _network(kind: str, hidden: list[Any] | None = None, **settings: Any) -> MLP | NAM:
@@ -36,12 +27,6 @@ def _network(kind: str, hidden: list[Any] | None = None, **settings: Any) -> MLP
         candidates = list(map(tuple, hidden))
         settings["hidden"] = candidates[0] if len(candidates) == 1 else candidates
     return (MLP if kind == "mlp" else NAM)(**settings)
-
-
-def _noted(data: Any, notes: list[str]) -> pd.DataFrame:
-    frame = read_table(data)
-    annotation_of(frame, None).notes += notes
-    return frame
 
 
 def fit(
@@ -53,10 +38,10 @@ def fit(
     n_omitted: float | None,
 ) -> dict[str, Any]:
     """If `data` are the rows of a model fitted in R, that has dropped `n_omitted` others."""
-    options = _counts(options)
+    options = with_counts(options)
     if "network" in options:
         options["network"] = _network(**options["network"])
-    analysis = fitting.fit(formula, _noted(data, notes), **options)._analysis
+    analysis = fitting.fit(formula, read_table(data, notes), **options)._analysis
     if n_omitted is not None:
         design = analysis.design
         if lost := design.dataset.n_dropped:
@@ -75,7 +60,7 @@ def _about_fit(fit: Fit) -> dict[str, Any]:
         "python": Handle(fit),
         "formula": design.dataset.formula.text,
         "family": design.family.name,
-        "call": call_in_r(design),
+        "call": call_in_r(call_of(design)),
         "terms": tuple(term.name for term in design.terms),
         "nobs": fit.nobs,
         "n_dropped": design.dataset.n_dropped,
@@ -99,32 +84,32 @@ def _about_result(result: Result[Fit]) -> dict[str, Any]:
 
 
 def test(fit: Fit, options: dict[str, Any]) -> dict[str, Any]:
-    return _about_result(fit.test(**_counts(options)))
+    return _about_result(fit.test(**with_counts(options)))
 
 
 def load(path: str) -> dict[str, Any]:
-    return _about_result(fitting.load(path))
+    found = fitting.load(path)
+    return screens.about(found) if isinstance(found, Screen) else _about_result(found)
 
 
-def save(saved: Result[Fit], path: str) -> None:
+def save(saved: Result[Fit] | Screen, path: str) -> None:
     saved.save(path)
 
 
 def summary(result: Result[Fit], alpha: float) -> dict[str, Any]:
-    call = call_in_r(result.fit._analysis.design)
-    shown = Summary(content_in_r(result.summary(alpha)._content, call))
+    shown = Summary(content_in_r(result.summary(alpha)._content))
     comparison = for_r(result.fit._analysis.comparison.table)
     return {"text": repr(shown), "latex": shown.to_latex(), "comparison": comparison}
 
 
 def table(fit: Fit, name: str, options: dict[str, Any]) -> dict[str, Any]:
     """Of `Fit`'s method of that name."""
-    return for_r(getattr(fit, name)(**_counts(options)))
+    return for_r(getattr(fit, name)(**with_counts(options)))
 
 
 def coefficients(fit: Fit, options: dict[str, Any]) -> dict[str, Any]:
     """The effects, with the level that each sets against the first."""
-    found, design = fit.effects(**_counts(options)), fit._analysis.design
+    found, design = fit.effects(**with_counts(options)), fit._analysis.design
     levels = []
     for name, contrast in zip(found["term"], found["contrast"], strict=True):
         own = find_term(design, name).levels

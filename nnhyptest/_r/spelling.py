@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from .._design import Design
 from .._views.summary.tables import Content
 
 _TEXT = r"(?<!\w)'[^']*'|\"[^\"]*\""
@@ -13,6 +12,7 @@ _PHRASES = {
     ),
     r"(?P<function>curve|effects|importance)\(by=\.\.\.\)": r"nn_\g<function>(fit, by = ...)",
     r"(?P<function>curve|effects|importance|screen)\(\)": r"nn_\g<function>()",
+    r"rng=(?=\d)": "seed = ",
     r"(?P<name>\w+)='(?P<value>[^'\"\\]*)'": r'\g<name> = "\g<value>"',
     r"(?P<name>\w+)=\[(?P<values>[^]]*)\]": r"\g<name> = c(\g<values>)",
     r"(?P<name>\w+)=True\b": r"\g<name> = TRUE",
@@ -57,14 +57,15 @@ def level_in_r(label: str) -> str:
     return _TRUTHS.get(label, label)
 
 
-def call_in_r(design: Design) -> str:
-    dataset = design.dataset
-    given = {"family": design.family.name, **dataset.sampling.names, "cluster": dataset.cluster}
-    arguments = "".join(f', {name} = "{value}"' for name, value in given.items() if value)
-    return f"nn_fit({' '.join(dataset.formula.text.split())}{arguments})"
+def call_in_r(call: str) -> str:
+    """From such as ``nh.fit("y ~ x", family="gaussian")``."""
+    start, mark, arguments = call.rpartition(', family="')
+    function, _, formula = start.removeprefix("nh.").partition("(")
+    arguments = re.sub(r'(, \w+)="', r'\1 = "', mark + arguments)
+    return f"nn_{function}({formula[1:-1]}{arguments}"
 
 
-def content_in_r(content: Content, call: str) -> Content:
+def content_in_r(content: Content) -> Content:
     tables = [
         replace(
             table,
@@ -74,4 +75,5 @@ def content_in_r(content: Content, call: str) -> Content:
         for table in content.tables
     ]
     notes, warnings = (list(map(in_r, each)) for each in (content.notes, content.warnings))
+    call = call_in_r(content.call)
     return replace(content, call=call, tables=tables, notes=notes, warnings=warnings)

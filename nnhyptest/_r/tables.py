@@ -1,5 +1,6 @@
-"""Tables on their way from R and to it."""
+"""Tables and arguments on their way from R and to it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,26 @@ import pandas as pd
 
 from .._additive.r_frames import described_frame
 from .._additive.r_host import from_host
+from .._design.annotations import annotation_of
 from .spelling import level_in_r
 
 _OF_LEVELS = ("contrast", "by", "value", "outcome", "level")
 
 
-def read_table(described: dict[str, Any]) -> pd.DataFrame:
-    return described_frame(from_host(described))
+def read_table(described: dict[str, Any], notes: Iterable[str] = ()) -> pd.DataFrame:
+    """`notes` go into the summary."""
+    frame = described_frame(from_host(described))
+    annotation_of(frame, None).notes += notes
+    return frame
+
+
+def with_counts(value: Any) -> Any:
+    """R's whole numbers are doubles."""
+    if isinstance(value, dict):
+        return {name: with_counts(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(with_counts, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def for_r(table: pd.DataFrame) -> dict[str, Any]:
@@ -28,7 +42,8 @@ def for_r(table: pd.DataFrame) -> dict[str, Any]:
             values = column.to_numpy(float, na_value=np.nan)
         else:
             spelt = level_in_r if name in _OF_LEVELS else str
-            kind, values = "character", tuple(None if pd.isna(c) else spelt(str(c)) for c in column)
+            codes, cells = pd.factorize(column)
+            kind, values = "character", [codes + 1, tuple(spelt(str(cell)) for cell in cells)]
         kinds.append(kind)
         columns.append(values)
     return {"names": tuple(map(str, table.columns)), "kinds": tuple(kinds), "columns": columns}

@@ -41,14 +41,29 @@ read_leaf <- function(leaf, scope) {
   if (is.null(leaf$values)) {
     plain <- with_plain_names(leaf$expression, scope, found)
     leaf["values"] <- list(scope$value(leaf$expression))
+    if (!is.language(plain) && is.language(leaf$expression)) {
+      refuse("data", "'", text_of(leaf$expression), "' is no column of the data, and has ",
+             length(plain), " value", if (length(plain) > 1) "s", ", not one for each row.")
+    }
   } else {
     plain <- leaf$expression
     found$columns[[text_of(plain)]] <- leaf$values
   }
-  if (!is.null(scope$model) && is.null(leaf$values)) refuse_lost(text_of(leaf$expression), scope)
+  if (is.null(leaf$values)) check_valueless(leaf$expression, found, scope)
   text <- if (is.symbol(plain)) quoted(text_of(plain)) else text_of(plain)
   c(leaf, list(text = text, is_call = is.call(plain)), as.list(found))
 }
+
+# What R cannot work out is left to Python only if Python may do better.
+check_valueless <- function(expression, found, scope) {
+  if (!is.null(scope$model)) refuse_lost(text_of(expression), scope)
+  is_pythons <- any(all.names(expression) %in% c("C", "Q", "between", "center", "standardize"))
+  if (!is_pythons && !length(found$unknown) && !has_labels(found$columns)) {
+    refuse("formula", text_of(expression), " cannot be worked out: ", scope$failure(expression))
+  }
+}
+
+has_labels <- function(columns) any(vapply(columns, inherits, NA, "haven_labelled"))
 
 quoted <- function(name) {
   is_bare <- grepl("^[A-Za-z][A-Za-z0-9._]*$", name, perl = TRUE) && make.names(name) == name
@@ -92,9 +107,8 @@ columns_of <- function(leaves) {
 
 # Python knows labels and codes for missing values, of which R's functions know nothing.
 is_in_doubt <- function(leaf, scope) {
-  is_labelled <- vapply(leaf$columns, inherits, NA, "haven_labelled")
   leaf$is_call && !is.null(leaf$values) && !all(is.na(leaf$values)) &&
-    !(is.null(scope$model) && any(is_labelled))
+    !(is.null(scope$model) && has_labels(leaf$columns))
 }
 
 are_left_to_r <- function(leaves, used, roles, scope) {

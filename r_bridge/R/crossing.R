@@ -49,10 +49,11 @@ python <- function(.name, ...) {
 # Arguments that the user gave. reticulate would read NA as TRUE, or as the text "NA".
 as_options <- function(...) {
   given <- rlang::set_names(list(...), rlang::names2(list(...)))  # a dict, even if it is empty
-  for (name in names(given)) {
-    if (!inherits(given[[name]], "python.builtin.object") && anyNA(given[[name]], TRUE)) {
-      refuse("argument", name, " must not be NA.")
+  for (name in setdiff(names(given), "executor")) {
+    if (is.language(given[[name]]) || is.function(given[[name]])) {
+      refuse("argument", name, " cannot be a formula or a function. Put a name in quotes.")
     }
+    if (anyNA(given[[name]], TRUE)) refuse("argument", name, " must not be NA.")
   }
   lapply(given, function(value) if (is.factor(value)) as.character(value) else value)
 }
@@ -71,8 +72,8 @@ as_table <- function(described) {
 
 as_column <- function(values, kind) {
   if (kind == "character") {
-    # A column with a missing cell may arrive as a list.
-    return(vapply(values, function(cell) cell %||% NA_character_, "", USE.NAMES = FALSE))
+    # Positions among the texts, with 0 for NA.
+    return(c(NA_character_, values[[2]])[values[[1]] + 1])
   }
   values[is.nan(values)] <- NA
   if (kind == "time") {

@@ -66,5 +66,6 @@ nn_importance <- function(object, level = 0.95, ..., terms = NULL) {
 }
 
 estimate_table <- function(.fit, .name, ...) {
-  as_table(python("calls.table", fit = python_object(.fit), name = .name, options = as_options(...)))
+  options <- as_options(...)
+  as_table(python("calls.table", fit = python_object(.fit), name = .name, options = options))
 }

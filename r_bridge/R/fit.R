@@ -103,7 +103,10 @@ nn_fit <- function(formula, data = NULL, family = "gaussian", weights = NULL, fr
     notes = as.list(input$notes), is_seeded = !is.null(seed), n_omitted = input$n_omitted
   )
   for_new_data <- input[intersect(c("computed", "env", "padding", "model"), names(input))]
-  new_fit(fit_from(recipe), recipe, for_new_data, match.call())
+  fit <- new_fit(fit_from(recipe), recipe, for_new_data, match.call())
+  # For update(). Its environment would go into a saved object.
+  if (inherits(formula, "formula")) fit$written <- call("~", formula[[2]], formula[[3]])
+  fit
 }
 
 as_formula <- function(formula, env) {

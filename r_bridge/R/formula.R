@@ -152,7 +152,7 @@ left_side <- function(node, outline) {
       return(as.call(c(as.name(function_of(node)), parts)))
     }
   }
-  if (NCOL(whole) == 1) {
+  if (NCOL(whole) <= 1) {
     return(leaf(outline, node, "left"))
   }
   parts <- lapply(seq_len(ncol(whole)), function(j) {

@@ -103,7 +103,7 @@ print.nn_summary <- function(x, ...) {
 
 #' @export
 toLatex.nn_summary <- function(object, ...) {
-  latex <- object$latex %||% refuse("argument", "Only the summary of a result has a LaTeX form.")
+  latex <- object$latex %||% refuse("argument", "The summary of a fit has no LaTeX form.")
   structure(strsplit(latex, "\n", fixed = TRUE)[[1]], class = "Latex")
 }
 
@@ -134,7 +134,9 @@ as.data.frame.nn_fit <- function(x, row.names = NULL, optional = FALSE, ...) nn_
 nobs.nn_fit <- function(object, ...) object$nobs
 
 #' @export
-formula.nn_fit <- function(x, ...) stats::as.formula(str2lang(x$formula), globalenv())
+formula.nn_fit <- function(x, ...) {
+  stats::as.formula(x$written %||% str2lang(x$formula), globalenv())
+}
 
 # The effects, with the `name` that R would give each.
 coefficient_table <- function(fit, ...) {

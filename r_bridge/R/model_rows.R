@@ -1,5 +1,5 @@
 # The values that a model was fitted to. Its frame has each term's, but x is lost in poly(x, 2), and
-# the table that had it may have changed since. So that table counts only if it gives the same frame.
+# the table that had it may have changed since. So it counts only if it gives the same frame.
 
 model_data <- function(model, env, caller) {
   if (inherits(model, "svyglm")) {

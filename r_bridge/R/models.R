@@ -31,17 +31,18 @@ read_model <- function(model, data, caller) {
   if (inherits(model, "gam")) env <- caller  # mgcv has put the global one in its place
   data <- data %||% model_data(model, env, caller)
   frame <- model$model %||% refitted_frame(model, formula, data, env)
+  response <- frame[[1]]
+  if (family == "ordinal") frame[[1]] <- as.ordered(response)  # polr() takes the levels' order
   scope <- model_scope(model, frame, data, env)
 
   if (!is.null(frame[["(offset)"]])) {
     formula[[3]] <- call("+", formula[[3]], call("offset", offset_expression(model)))
   }
-  response <- frame[[1]]
   if (family == "binomial" && nlevels(response) > 2) {
     formula[[2]] <- call("!=", formula[[2]], levels(response)[1])  # as glm() reads it
   }
-  if (family == "ordinal" && !is.ordered(response)) {
-    formula[[2]] <- call("as.ordered", formula[[2]])  # polr() takes the order of the levels
+  if (family == "ordinal" && !is.ordered(response) && is.call(formula[[2]])) {
+    formula[[2]] <- call("as.ordered", formula[[2]])
   }
   if (inherits(model, "coxph")) check_ties(model, frame)
   design <- if (inherits(model, "svyglm")) survey_design(model, frame) else own_design(model, frame)
@@ -66,6 +67,7 @@ check_class <- function(model) {
     mlm = "Test one response at a time.",
     negbin = 'Use nn_fit() with family = "poisson", which allows for overdispersion.',
     multinom = 'Use nn_fit() with family = "multinomial".',
+    coxphms = "Models of several states are not offered. Test one cause at a time.",
     svrepglm = "Replicate weights are not offered.",
     svycoxph = ,
     svyolr = "Use nn_fit() with weights =, strata = and cluster =.",
@@ -138,7 +140,8 @@ own_design <- function(model, frame) {
   roles <- list()
   weights <- column("weights")
   if (any(weights$values != 1)) {
-    roles[[if (count_rows(model, frame[[1]], weights$values)) "frequency" else "weights"]] <- weights
+    role <- if (count_rows(model, frame[[1]], weights$values)) "frequency" else "weights"
+    roles[[role]] <- weights
   }
   # coxph() takes its subjects as clusters where it gives a robust variance.
   roles$cluster <- column("cluster") %||% if (!is.null(model$naive.var)) column("id")

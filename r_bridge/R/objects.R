@@ -80,14 +80,14 @@ as_fit <- function(.object, .caller, ...) {
 
 #' Save and load results, for R and Python alike
 #'
-#' The file is that of Python's `Result.save()` and `nnhyptest.load()`. It holds the rows that were
-#' analysed, so share it as you would the data. Opening one runs no code from it.
+#' The file is that of Python's `save()` and `nnhyptest.load()`. A result's holds the rows that
+#' were analysed, so share it as you would the data. Opening one runs no code from it.
 #'
 #' [saveRDS()] works too, and is quicker. An object that is read back keeps its p-values, and works
 #' out its estimates anew from its rows and seed. A file of `nn_save()` also keeps the estimates, so
 #' they stay the same under later versions.
 #'
-#' @param x A result of [nn_test()] or `nn_screen()`.
+#' @param x A result of [nn_test()] or [nn_screen()].
 #' @param path The file. One that exists is replaced only once the new one is complete.
 #' @return `nn_save()` returns `x` invisibly, and `nn_load()` the result.
 #' @examples

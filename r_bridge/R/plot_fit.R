@@ -53,7 +53,8 @@ fit_plots <- c("effect", "derivative", "forest", "surface")
 draw_curve <- function(panel, kind, by, theirs) {
   axis <- panel$axis
   table <- as_table(panel$table)
-  what <- if (kind == "effect") "Effect on" else if (axis$can_curve) "Derivative of" else "Change in"
+  what <- if (axis$can_curve) "Derivative of" else "Change in"
+  if (kind == "effect") what <- "Effect on"
   open_plot(list(
     xlim = term_limits(axis), ylim = curve_limits(table, axis, panel$points), xaxt = "n",
     xlab = shortened(axis$name, 40), ylab = paste(what, panel$scale)
@@ -107,7 +108,8 @@ draw_residuals <- function(points, axis, shifts) {
   x <- points$x[shown] + shifts[group]
   if (points$are_rows) x <- x + 0.25 * term_step(axis) / length(shifts) * scatter(length(x))
   colour <- if (length(shifts) > 1) faint(colours[group], 0.4) else "grey65"
-  graphics::points(x, points$y[shown], pch = if (points$are_rows) 16 else 1, cex = 0.6, col = colour)
+  marker <- if (points$are_rows) 16 else 1
+  graphics::points(x, points$y[shown], pch = marker, cex = 0.6, col = colour)
 }
 
 draw_band <- function(rows, axis, group, shift) {

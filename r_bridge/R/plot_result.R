@@ -45,7 +45,7 @@ draw_null <- function(test, resamples, theirs) {
   if (length(values)) graphics::lines(bins, col = "grey72", border = NA)
   if (is_far) {
     graphics::arrows(ends[2], 0.6 * top, xlim[2], length = 0.08, col = colours[1], lwd = 2)
-    graphics::text(xlim[2], 0.7 * top, format(test$statistic, digits = 3), adj = 1, col = colours[1])
+    graphics::text(xlim[2], 0.7 * top, signif(test$statistic, 3), adj = 1, col = colours[1])
   } else {
     graphics::abline(v = test$statistic, col = colours[1], lwd = 2)
   }

@@ -7,6 +7,8 @@
 #   whole()   its value before any rows are chosen, or NULL if it cannot be had
 #   take()    the chosen rows of a vector that the user gave, or NULL if it has the wrong length
 #   again()   the expression that gives its values for new data
+# That of a table also has failure(), which says why an expression has no value, and that of a
+# model has the `model`'s class.
 
 rows_of <- function(value, rows) {
   if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
@@ -42,7 +44,13 @@ data_scope <- function(data, env, n, rows, labels) {
     value = function(expression) take(whole(expression)),
     whole = whole,
     take = take,
-    again = function(expression) stats::makepredictcall(whole(expression), expression)
+    again = function(expression) stats::makepredictcall(whole(expression), expression),
+    failure = function(expression) {
+      tryCatch(
+        paste("its length is", NROW(eval(expression, data, env)), "and the data has", n, "rows."),
+        error = conditionMessage
+      )
+    }
   )
 }
 

@@ -16,7 +16,7 @@
 #' @param hypotheses Any of `"association"`, `"nonlinearity"` and `"interaction"`. A factor, or a
 #'   term of two values, gets no test of nonlinearity.
 #' @param terms The names of the terms to test, or a named list of groups that are each tested
-#'   jointly. For interaction, `"a:b"` is a pair, `"a:."` each pair with `a`, and `".:."` every pair.
+#'   jointly. For interaction, `"a:b"` is a pair, `"a:."` each pair with `a`, and `".:."` all.
 #' @param method `"wild"`, the default test; `"asymptotic"`, which is faster and whose p-values have
 #'   no floor; or `"permutation"`, the paper's tests, which give false positives on correlated
 #'   predictors and unequal variances.
@@ -62,7 +62,8 @@ nn_test <- function(object, hypotheses = c("association", "nonlinearity"), ..., 
   about <- python("calls.test", fit = python_object(fit), options = options)
   if (about$fit$seed != fit$seed) {  # it is the checkpoint's
     fit$recipe$options$rng <- about$fit$seed
-    fit <- new_fit(about$fit, fit$recipe, fit$for_new_data, fit$call)
+    fit$seed <- about$fit$seed
+    fit$live <- live(about$fit$python)
   }
   new_result(about, fit)
 }

@@ -3,7 +3,7 @@
 describe_frame <- function(frame) {
   if (!is.data.frame(frame)) stop("the object is a ", class(frame)[1], ", not a data.frame")
   list(
-    names = enc2utf8(names(frame)),
+    names = enc2utf8(as.character(names(frame))),
     columns = unname(lapply(unclass(frame), describe_vector)),
     rows = describe_vector(attr(frame, "row.names"))
   )

@@ -10,7 +10,7 @@ nn_save(x, path)
 nn_load(path)
 }
 \arguments{
-\item{x}{A result of \code{\link[=nn_test]{nn_test()}} or \code{nn_screen()}.}
+\item{x}{A result of \code{\link[=nn_test]{nn_test()}} or \code{\link[=nn_screen]{nn_screen()}}.}
 
 \item{path}{The file. One that exists is replaced only once the new one is complete.}
 }
@@ -18,8 +18,8 @@ nn_load(path)
 \code{nn_save()} returns \code{x} invisibly, and \code{nn_load()} the result.
 }
 \description{
-The file is that of Python's \code{Result.save()} and \code{nnhyptest.load()}. It holds the rows that were
-analysed, so share it as you would the data. Opening one runs no code from it.
+The file is that of Python's \code{save()} and \code{nnhyptest.load()}. A result's holds the rows that
+were analysed, so share it as you would the data. Opening one runs no code from it.
 }
 \details{
 \code{\link[=saveRDS]{saveRDS()}} works too, and is quicker. An object that is read back keeps its p-values, and works

@@ -30,7 +30,7 @@ term of two values, gets no test of nonlinearity.}
 \item{...}{With a model or a formula, arguments of \code{\link[=nn_fit]{nn_fit()}}, such as \code{seed} and \code{cluster}.}
 
 \item{terms}{The names of the terms to test, or a named list of groups that are each tested
-jointly. For interaction, \code{"a:b"} is a pair, \code{"a:."} each pair with \code{a}, and \code{".:."} every pair.}
+jointly. For interaction, \code{"a:b"} is a pair, \code{"a:."} each pair with \code{a}, and \code{".:."} all.}
 
 \item{method}{\code{"wild"}, the default test; \code{"asymptotic"}, which is faster and whose p-values have
 no floor; or \code{"permutation"}, the paper's tests, which give false positives on correlated

@@ -22,6 +22,8 @@ quick_test <- function(...) {
   quietly(nn_test(..., method = "asymptotic", diagnostics = FALSE, progress = FALSE))
 }
 
+screened <- function(...) quietly(nn_screen(..., seed = 1, progress = FALSE))
+
 expect_refused <- function(code, pattern) {
   testthat::expect_error(code, pattern, fixed = TRUE, class = "nnhyptest_error")
 }
@@ -52,4 +54,15 @@ python_here <- function() reticulate::py_config()$python
 in_new_r <- function(code, ..., env = NULL) {
   env <- c(RETICULATE_PYTHON = python_here(), PYTHON_SESSION_INITIALIZED = NA, env)
   callr::r(code, list(...), env = env[!duplicated(names(env), fromLast = TRUE)], timeout = 300)
+}
+
+# The text that a plot writes on R's device.
+words_of <- function(code) {
+  path <- withr::local_tempfile()
+  withr::with_pdf(path, compress = FALSE, useKerning = FALSE, {
+    before <- par("mfrow", "mar", "cex")
+    force(code)
+    testthat::expect_equal(par("mfrow", "mar", "cex"), before)
+  })
+  paste(grep("Tj$", readLines(path, warn = FALSE), value = TRUE, useBytes = TRUE), collapse = " ")
 }

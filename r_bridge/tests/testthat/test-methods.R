@@ -93,17 +93,6 @@ test_that("a network of the user's reaches Python", {
   expect_refused(nn_fit(y ~ x, trial, network = nn_nam(epochs = 0)), "epochs must be")
 })
 
-# The text that a plot writes on R's device.
-words_of <- function(code) {
-  path <- withr::local_tempfile()
-  withr::with_pdf(path, compress = FALSE, useKerning = FALSE, {
-    before <- par("mfrow", "mar", "cex")
-    force(code)
-    testthat::expect_equal(par("mfrow", "mar", "cex"), before)
-  })
-  paste(grep("Tj$", readLines(path, warn = FALSE), value = TRUE, useBytes = TRUE), collapse = " ")
-}
-
 test_that("plots draw on R's device, and leave its settings", {
   expect_match(words_of(plot(tested$fit)), "Effect on y.*GAM.*mid")
   expect_match(words_of(plot(tested, "derivative", by = "g")), "Derivative of y.*g: low")

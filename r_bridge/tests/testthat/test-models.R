@@ -30,7 +30,7 @@ test_that("weights count rows only where they do so in R", {
   expect_equal(nobs(nn_fit(glm(event ~ x, binomial, trial, weights = w))), sum(trial$w))
   expect_equal(nobs(nn_fit(MASS::polr(g ~ x, trial, weights = w))), sum(trial$w))
 
-  trials <- function(model) as.vector(python_object(nn_fit(model))$`_analysis`$design$response$prior)
+  trials <- function(model) c(python_object(nn_fit(model))$`_analysis`$design$response$prior)
   data <- transform(trial, n = count + w)
   data$both <- cbind(data$count, data$w)
   expect_equal(trials(glm(count / n ~ x, binomial, data, weights = n)), data$n)

@@ -1,0 +1,55 @@
+markers <- withr::with_seed(2, matrix(rbinom(80 * 6, 2, 0.4), 80))
+dimnames(markers) <- list(paste0("p", 1:80), paste0("m", 1:6))
+markers[1:5, "m2"] <- NA
+markers[, "m3"] <- 1L
+people <- transform(trial[c("y", "x", "z")], y = y + 2 * markers[, "m4"], who = rownames(markers))
+row.names(people) <- NULL
+
+delayedAssign("screen", screened(y ~ x, people, markers, subset = z < 1))
+
+test_that("a screen has Python's table, with NA where a candidate has no test", {
+  rows <- people$z < 1
+  data <- as.list(cbind(people[c("y", "x")], markers + 0)[rows, ])
+  nh <- reticulate::import("nnhyptest", convert = FALSE)
+  expected <- nh$screen("y ~ x", data, colnames(markers), rng = 1L)$table$to_dict("list")
+  table <- as.data.frame(screen)
+  expect_equal(as.list(table), reticulate::py_to_r(expected))
+  expect_equal(table$n, unname(colSums(!is.na(markers[rows, ]))))
+  expect_equal(which(is.na(table$pvalue)), 3)
+  expect_equal(table$term[which.min(table$pvalue)], "m4")
+  expect_equal(nobs(screen), sum(rows))
+})
+
+test_that("candidates may be names, or a table or matrix that is matched on an identifier", {
+  both <- cbind(people[c("y", "x", "z")], markers)
+  expect_equal(screened(y ~ . - z, both, colnames(markers), subset = z < 1)$table, screen$table)
+  turned <- markers[80:1, ]
+  for (given in list(turned, tibble::tibble(who = rownames(turned), as.data.frame(turned)))) {
+    expect_equal(screened(y ~ x, people, given, id = who, subset = z < 1)$table, screen$table)
+  }
+  expect_refused(screened(y ~ x, both, turned), "different row names")
+  expect_refused(screened(y ~ x, people, markers[-1, ]), "candidates has 79 rows")
+  expect_refused(screened(y ~ x, people, "m9"), "no column 'm9'")
+})
+
+test_that("a PLINK file is read, and plotted along its chromosomes", {
+  path <- withr::local_tempfile(fileext = ".bed")
+  bridge()
+  reticulate::import("bed_reader")$to_bed(path, reticulate::np_array(markers + 0)$copy(), list(
+    iid = rownames(markers), sid = colnames(markers), chromosome = rep(c("1", "X"), each = 3),
+    bp_position = 1:6
+  ))
+  found <- screened(y ~ x, people, path, id = "who", subset = z < 1)
+  expect_equal(found$table$pvalue, screen$table$pvalue, tolerance = 1e-3)
+  expect_match(words_of(plot(found)), "Chromosome.*X.*m4")
+})
+
+test_that("a screen prints, plots, and survives both ways of saving", {
+  expect_output(print(screen), 'nn_screen(y ~ x, family = "gaussian"', fixed = TRUE)
+  expect_match(words_of(plot(screen, "qq")), "inflation")
+  expect_equal(tidy(screen)$adj.p.value, p.adjust(screen$table$pvalue, "BH"))
+  path <- withr::local_tempfile()
+  nn_save(unserialize(serialize(screen, NULL)), path)
+  expect_identical(nn_load(path)$table, screen$table)
+  expect_identical(summary(nn_load(path), top = 2)$text, summary(screen, top = 2)$text)
+})
