@@ -19,11 +19,13 @@ dependencies:
   - r-tibble
   - r-generics
   - r-reticulate>=1.41
+  - r-callr
   - r-knitr
   - r-lintr
   - r-rmarkdown
   - r-roxygen2
   - r-testthat
+  - r-withr
   - rpy2
   - pytorch-cpu
   - numba

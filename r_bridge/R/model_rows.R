@@ -16,7 +16,7 @@ model_data <- function(model, env, caller) {
 # coxph() keeps no frame, unless it is asked to.
 refitted_frame <- function(model, formula, data, env) {
   call <- model$call
-  call[[1]] <- fitters[[class(model)[1]]]
+  call[[1]] <- fitter_of(class(model)[1])
   call$formula <- formula
   call$data <- data
   call$model <- TRUE

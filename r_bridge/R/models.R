@@ -1,11 +1,14 @@
 # What a fitted model says: its formula, its family, its rows and their weights.
 
-fitters <- list(
-  lm = quote(stats::lm), aov = quote(stats::aov), glm = quote(stats::glm),
-  gam = quote(mgcv::gam), bam = quote(mgcv::bam), polr = quote(MASS::polr),
-  coxph = quote(survival::coxph), coxph.penal = quote(survival::coxph),
-  coxph.null = quote(survival::coxph), svyglm = quote(survey::svyglm)
-)
+# The function that fits each class of model that can be carried over.
+fitter_of <- function(kind) {
+  switch(kind,
+    lm = stats::lm, aov = stats::aov, glm = stats::glm, gam = mgcv::gam, bam = mgcv::bam,
+    polr = MASS::polr, svyglm = survey::svyglm,
+    coxph = , coxph.penal = , coxph.null = survival::coxph
+  )
+}
+
 links <- c(
   gaussian = "identity", binomial = "logit", quasibinomial = "logit",
   poisson = "log", quasipoisson = "log", Gamma = "log"
@@ -60,7 +63,7 @@ read_model <- function(model, data, caller) {
 check_class <- function(model) {
   kind <- class(model)[1]
   if (kind == "gam" && !inherits(model, "glm")) kind <- "gamm"
-  if (kind %in% names(fitters)) {
+  if (!is.null(fitter_of(kind))) {
     return()
   }
   remedy <- switch(kind,
