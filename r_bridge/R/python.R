@@ -54,8 +54,9 @@ bridge <- function() {
 }
 
 started_bridge <- function() {
-  check_python()
-  module <- reticulate::import("nnhyptest._r")
+  config <- started_python()
+  check_version(config)
+  module <- imported("nnhyptest._r", config)
   # These come from the Python package, so they are always of its version.
   session$for_python <- new.env(parent = baseenv())
   for (file in module$sources()) sys.source(file, session$for_python)
@@ -63,7 +64,7 @@ started_bridge <- function() {
   module
 }
 
-check_python <- function() {
+started_python <- function() {
   is_chosen <- nzchar(Sys.getenv("RETICULATE_PYTHON")) || reticulate::py_available()
   if (!is_chosen && is.null(python_source())) {
     # An environment that reticulate made would have no nnhyptest, so it is not worth the download.
@@ -72,18 +73,25 @@ check_python <- function() {
       on.exit(Sys.unsetenv("RETICULATE_USE_MANAGED_VENV"))
     }
   }
-  config <- tryCatch(reticulate::py_config(), error = function(error) {
+  tryCatch(reticulate::py_config(), error = function(error) {
     refuse(
       "backend", "Python could not be started. ", remedy(), "\nreticulate reports: ",
       trimws(conditionMessage(error))
     )
   })
-  package <- tryCatch(reticulate::import("nnhyptest"), error = function(error) {
+}
+
+imported <- function(name, config) {
+  tryCatch(reticulate::import(name), error = function(error) {
     refuse(
-      "backend", "The Python at ", config$python, " cannot import nnhyptest (",
-      sub("\n.*", "", conditionMessage(error)), "). ", remedy(config)
+      "backend", "The Python at ", config$python, " cannot import nnhyptest. ", remedy(config),
+      "\nPython reports: ", trimws(conditionMessage(error))
     )
   })
+}
+
+check_version <- function(config) {
+  package <- imported("nnhyptest", config)
   version <- reticulate::py_to_r(reticulate::py_get_attr(package, "__version__", silent = TRUE))
   if (is.null(version)) {  # a folder of that name, such as a clone
     refuse("backend", "The Python at ", config$python, " lacks nnhyptest. ", remedy(config))
@@ -100,7 +108,7 @@ check_python <- function() {
 
 remedy <- function(config = NULL) {
   # A Python that was chosen elsewhere would be used again, in place of a new one.
-  is_chosen <- !is.null(config$forced) && !grepl("py_require|required = FALSE", config$forced)
+  is_chosen <- !is.null(config$forced) && !grepl("^PATH|py_require|= FALSE", config$forced)
   arguments <- c(
     if (is_chosen) paste("python =", deparse(config$python)),
     if (is.null(python_source())) 'source = "<the path or git URL of the nnhyptest repository>"'

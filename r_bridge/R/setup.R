@@ -34,7 +34,7 @@ nn_setup <- function(python = NULL, source = NULL) {
            " is none.")
   }
   python <- if (is.null(python)) found_python() else path.expand(python)
-  is_ready <- !is.null(python) && identical(version_in(python), own_version())
+  is_ready <- !is.null(python) && identical(version_in(python), own_version()) && works(python)
   if (!is_ready || !is.null(source)) {
     source <- source %||% python_source() %||% refuse(
       "argument", "This copy of the R package does not say where it came from. Give source = the ",
@@ -52,6 +52,12 @@ nn_setup <- function(python = NULL, source = NULL) {
   if (!is_running) reticulate::use_python(python, required = TRUE)
   message("nnhyptest will use ", python, if (is_running) ", once you restart R", ".")
   invisible(python)
+}
+
+# A library that it needs may have been removed.
+works <- function(python) {
+  code <- shQuote("import sys; del sys.path[0]; import nnhyptest._r")
+  system2(python, c("-c", code), stdout = FALSE, stderr = FALSE) == 0
 }
 
 new_environment <- function() {
