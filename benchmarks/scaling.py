@@ -5,12 +5,9 @@ Each row of a table is measured in a process of its own, whose peak includes Pyt
 
 import argparse
 import multiprocessing
-import os
 import resource
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -39,7 +36,7 @@ def default_analysis(n_rows, n_terms):
     data, start = _data(n_rows, n_terms), time.perf_counter()
     result = nh.fit("y ~ .", data, rng=1).test(progress=False)
     tested = time.perf_counter()
-    str(result.summary())
+    str(result.summary(progress=False))
     times = (f"{t:.1f}" for t in (tested - start, time.perf_counter() - tested))
     return [f"{n_rows:,}", n_terms, f"{result.table.n_resamples.mean():.0f}", *times, _peak()]
 
@@ -86,16 +83,6 @@ def workers(kind):
     return [kind, *(f"{t:.1f}" for t in times), f"{times[0] / times[1]:.2f}"]
 
 
-def start_up():
-    with tempfile.TemporaryDirectory() as cache:
-        for which in ("First, which compiles the kernel", "Second"):
-            start = time.perf_counter()
-            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            command = [sys.executable, "-m", "nnhyptest", "demo"]
-            subprocess.run(command, env=environment, check=True, capture_output=True)
-            yield [which, f"{time.perf_counter() - start:.1f}"]
-
-
 def apart(function, *arguments):
     with ProcessPoolExecutor(1, SPAWN) as pool:
         row = pool.submit(function, *arguments).result()
@@ -103,7 +90,7 @@ def apart(function, *arguments):
     return row
 
 
-SIZES = [(500, 5), (5_000, 5), (50_000, 5), (2_000, 5), (2_000, 50), (2_000, 200)]
+SIZES = [(500, 5), (5_000, 5), (50_000, 5), (2_000, 50), (2_000, 200), (50_000, 20)]
 PAPERS = [(500, 5, 959), (5_000, 5, 191), (50_000, 5, 63), (50_000, 20, 31), (50_000, 20, 127)]
 ANALYSIS = ["Rows", "Terms", "Mean resamples", "Fit and tests, s", "Summary, s", "Peak, GB"]
 TABLES = {
@@ -112,7 +99,6 @@ TABLES = {
         ["Rows", "Default, s", "Asymptotic, s", "Ratio"],
         lambda: [apart(both_methods, n_rows) for n_rows in (500, 5_000)],
     ),
-    "largest": (ANALYSIS, lambda: [apart(default_analysis, 50_000, 20)]),
     "scaling_paper": (
         ["Rows", "Inputs", "Resamples", "ms a network", "Peak, GB"],
         lambda: [apart(papers_test, *size) for size in PAPERS],
@@ -121,7 +107,6 @@ TABLES = {
         ["Executor", "One worker, s", "Two workers, s", "Ratio"],
         lambda: [apart(workers, kind) for kind in ("Process pool", "Dask")],
     ),
-    "start_up": (["Process", "`nnhyptest demo`, s"], lambda: list(start_up())),
 }
 
 

@@ -56,6 +56,9 @@ class Estimates:
         likelihood ratio against the model without all of those. Where the dispersion is estimated,
         a likelihood ratio is referred to the F distribution.
 
+        Where the table is so large that mgcv would be slow, the package's own REML fits the GAM,
+        with a warning.
+
         Returns
         -------
         pandas.DataFrame

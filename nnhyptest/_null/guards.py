@@ -4,7 +4,6 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.bases import products
-from .._design.responses import Censored
 from . import doubt
 from .null_model import NOT_ADDITIVE, NullFit, most_relevant
 from .study import GivenOthers, Study
@@ -28,12 +27,8 @@ def if_in_doubt(
     if not study.steps.protects or others.shape[1] < 2 or not doubt.is_in_doubt(fit, x.gains):
         return []
     few = most_relevant(others, fitted, held_out, doubt.MOST_INPUTS)
-    count, response = study.units.count, study.response
-    if isinstance(response, Censored):  # whose information lies in its events
-        count = min(count, int(response.y.sum()))
-    return [
-        doubt.rough_functions(others[:, few], max(1, int(doubt.SHARE * min(count, response.size))))
-    ]
+    count = min(study.units.count, study.response.n_informative)
+    return [doubt.rough_functions(others[:, few], max(1, int(doubt.SHARE * count)))]
 
 
 def of_pair(study: Study, a: GivenOthers, b: GivenOthers, others: Array) -> Array:

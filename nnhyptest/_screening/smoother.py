@@ -11,7 +11,6 @@ import numpy as np
 from scipy import linalg, special
 
 from .._base.arrays import Array
-from .._design.responses import Censored
 from .._null import doubt
 from .._null.null_model import NullFit, most_relevant
 from .._null.study import Study
@@ -34,9 +33,7 @@ class Smoother:
     def of(cls, study: Study, fit: NullFit) -> "Smoother":
         response, (lines, *groups) = study.response, _groups(study, fit)
         weights = response.row_weights / response.row_weights.mean()
-        count, units = response.size, study.units
-        if isinstance(response, Censored):  # whose information lies in its events
-            count = min(count, 2 * int(response.y.sum()))
+        count, units = min(response.size, 2 * response.n_informative), study.units
         room = min(MOST_FUNCTIONS, int(SHARE * count), doubt.MOST_CELLS * 4 // len(weights))
         kept, between = [_new(lines, np.empty((0, len(weights))), weights)], SHARE * units.count
         sizes = np.maximum(units.totals(weights), 1e-12)

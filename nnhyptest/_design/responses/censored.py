@@ -41,6 +41,10 @@ class Censored(Profiled):
 
     risk: RiskSets = field(kw_only=True)
 
+    @property
+    def n_informative(self) -> int:
+        return int(self.y.sum())
+
     def absorber(self, eta: Array) -> Hazards:
         risk = self.risk
         relative = self.row_weights * np.exp(np.clip(eta - np.median(eta), -BOUND, BOUND))

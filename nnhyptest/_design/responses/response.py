@@ -60,6 +60,11 @@ class Response:
         """The rows that have a say."""
         return int(np.count_nonzero(self.row_weights))
 
+    @property
+    def n_informative(self) -> int:
+        """The rows in which its information lies."""
+        return self.size
+
     @cached_property
     def knows_variances(self) -> bool:
         """Of its rows, from the mean. A weight may depend on the response, and then it does not."""
