@@ -1,5 +1,6 @@
 """P-values from neural networks: does a predictor matter, is it nonlinear, does it interact?"""
 
+import concurrent.futures.thread  # noqa: F401  (it cannot load once the main thread has ended)
 from importlib import import_module
 from typing import TYPE_CHECKING
 
