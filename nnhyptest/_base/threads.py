@@ -38,23 +38,35 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _let_go() -> None:
+    """threadpoolctl lets no other thread set OpenBLAS's limit until this one has left a block."""
+    with _blas().limit(limits=None):
+        pass
+
+
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Hold BLAS and torch to one thread, until the last of those who asked is done."""
     global _users
     torch = sys.modules.get("torch")
+    depth = getattr(_thread, "depth", 0)
     with _lock:
-        if not _users:
-            if torch:
-                before = torch.get_num_threads()
-                _restore.append(lambda: torch.set_num_threads(before))
-            _restore.append(_blas().limit(limits=1).restore_original_limits)
+        if torch and not _users:
+            before = torch.get_num_threads()
+            _restore.append(lambda: torch.set_num_threads(before))
+        if not depth:  # MKL, and OpenBLAS on OpenMP, keep a limit for each thread
+            limit = _blas().limit(limits=1)
+            _let_go()
+            if not _users:
+                _restore.extend([_let_go, limit.restore_original_limits])
         _users += 1
+    _thread.depth = depth + 1
     if torch:
         torch.set_num_threads(1)  # OpenMP keeps this setting for each thread
     try:
         yield
     finally:
+        _thread.depth = depth
         with _lock:
             _users -= 1
             while not _users and _restore:
