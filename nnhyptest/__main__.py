@@ -1,4 +1,4 @@
-from ._cli import main
+from ._cli import program
 
 if __name__ == "__main__":
-    main()
+    program()

@@ -58,7 +58,7 @@ class CurveBasis:
         return grid
 
     @cached_property
-    def _splines(self) -> scipy.interpolate.CubicSpline:
+    def _splines(self) -> "scipy.interpolate.CubicSpline":
         return scipy.interpolate.CubicSpline(self.knots, np.eye(len(self.knots)), bc_type="natural")
 
     def __call__(self, values: Array, derivative: bool = False) -> Array:
