@@ -10,12 +10,13 @@ from typing import Any
 from .._additive import load_r
 
 # Each copy of BLAS would start threads that we never use. R would collect its garbage many times
-# on the way to mgcv's size, and compile functions that it calls once.
+# on the way to mgcv's size, and compile functions that it calls once. rpy2 starts it three times.
 DEFAULTS = {
     "OPENBLAS_NUM_THREADS": "1",
     "R_NSIZE": "2000k",
     "R_VSIZE": "64M",
     "R_ENABLE_JIT": "0",
+    "R_DEFAULT_PACKAGES": "utils,stats",
 }
 
 
