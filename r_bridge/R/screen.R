@@ -109,16 +109,36 @@ own_row_names <- function(table) {
   if (!is.data.frame(table) || is.character(attr(table, "row.names"))) rownames(table)
 }
 
+# Sorting a data frame shuffles its row numbers, so those count too.
+row_names_differ <- function(data, candidates) {
+  ours <- rownames(data)
+  theirs <- rownames(candidates)
+  if (length(ours) != length(theirs) || identical(ours, theirs)) return(FALSE)
+  plain <- as.character(seq_along(ours))
+  setequal(ours, theirs) || (!identical(ours, plain) && !identical(theirs, plain))
+}
+
+are_reordered <- function(ours, theirs) {
+  ours <- as.character(ours)
+  theirs <- as.character(theirs)
+  !anyDuplicated(ours) && !identical(ours, theirs) && mean(ours %in% theirs) > 0.5
+}
+
 # By position, in the rows that `subset` and `na.action` have left.
 paired_rows <- function(candidates, data, input) {
   remedy <- "Give them the same rows in one order, or give id = to match them."
   chosen <- input$scope$take(seq_len(nrow(candidates))) %||% refuse(
     "data", "candidates has ", nrow(candidates), " rows, unlike the data. ", remedy
   )
-  ours <- own_row_names(data)
-  theirs <- own_row_names(candidates)
-  if (length(ours) && length(theirs) && any(ours != theirs)) {
+  if (row_names_differ(data, candidates)) {
     refuse("data", "The data and the candidates have different row names. ", remedy)
+  }
+  for (name in utils::head(intersect(colnames(candidates), names(data)), 20)) {
+    theirs <- if (is.matrix(candidates)) candidates[, name] else candidates[[name]]
+    if (are_reordered(data[[name]], theirs)) {
+      refuse("data", "The data and the candidates both have ", listed(name), ", in different ",
+             "orders, so their rows do not go together. Give id = to match them.")
+    }
   }
   rows <- chosen[match(row.names(input$frame), input$scope$labels)]
   if (identical(rows, seq_len(nrow(candidates)))) candidates else rows_of(candidates, rows)

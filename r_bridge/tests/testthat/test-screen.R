@@ -32,6 +32,14 @@ test_that("candidates may be names, or a table or matrix that is matched on an i
   expect_refused(screened(y ~ x, people, "m9"), "no column 'm9'")
 })
 
+test_that("rows that were sorted in one table alone are not paired by position", {
+  table <- data.frame(markers, who = rownames(markers), row.names = NULL)
+  sorted <- people[order(people$x), ]
+  expect_refused(screened(y ~ x, sorted, table[1:6]), "different row names")
+  expect_refused(screened(y ~ x, tibble::as_tibble(sorted), table), "both have 'who'")
+  expect_equal(nobs(screened(y ~ x, sorted, table[order(people$x), 1:6])), 80)
+})
+
 test_that("a PLINK file is read, and plotted along its chromosomes", {
   path <- withr::local_tempfile(fileext = ".bed")
   bridge()
