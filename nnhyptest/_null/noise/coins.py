@@ -73,19 +73,21 @@ def _values(chances: Array) -> tuple[Array, Array]:
 @dataclass(frozen=True)
 class Coins:
     parts: tuple[Part, ...]
+    tossed: Array | None = None  # what the data shows of each, for `CoinSums.guarded`
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        def tossed(chances: Array) -> Array:
+        def toss(chances: Array) -> Array:
             low, high = _values(chances)
             return low + (rng.random((count, len(chances))) < chances) * (high - low)
 
-        first, *rest = (part.spread(tossed(part.chances)) for part in self.parts)
+        first, *rest = (part.spread(toss(part.chances)) for part in self.parts)
         return sum(rest, first)
 
     def cumulants(self, directions: Array) -> "CoinSums":
         each = [part.loadings(directions) for part in self.parts]
         loadings = np.hstack(each) if each[1:] else each[0]
-        return CoinSums(loadings, np.concatenate([part.chances for part in self.parts]))
+        chances = np.concatenate([part.chances for part in self.parts])
+        return CoinSums(loadings, chances, tossed=self.tossed)
 
 
 def row_variances(law: Law) -> Array | None:
@@ -107,6 +109,7 @@ class CoinSums:
     loadings: Array  # (scores, coins)
     chances: Array
     free_share: float | None = None  # degrees of freedom for each coin, if the tail is Student's
+    tossed: Array | None = None
 
     def degrees_of_freedom(self) -> Array | None:
         """The squares of n normal loadings are as concentrated as n / 3 equal ones."""
@@ -125,6 +128,23 @@ class CoinSums:
     def skewness(self) -> Array:
         third = (self.loadings**2 * self.loadings) @ np.add(*_values(self.chances))
         return third / np.maximum(self.variances**1.5, np.finfo(float).tiny)
+
+    def guarded(self, scores: Array, are_lines: Array | bool) -> "CoinSums":
+        """The law's residuals are not quite the data's. Where a few coins decide, a score that they
+        do not add up to could pass the end of its range, so the rest of it is one more coin.
+
+        A variance that the model gives moves with the data, and most for the sparse directions of
+        curves and products. Those get at least the sandwich's. A line keeps the model's, or a rare
+        exposure would lose half its power.
+        """
+        if self.tossed is None:
+            return self
+        sandwich = self.loadings**2 @ self.tossed**2
+        ratios = sandwich / np.maximum(self.variances, np.finfo(float).tiny)
+        factors = np.where(are_lines, 1, np.sqrt(np.maximum(ratios, 1)))
+        rest = np.maximum(abs(scores) - np.sign(scores) * (self.loadings @ self.tossed), 0)
+        loadings = np.column_stack([self.loadings * factors[:, None], rest])
+        return CoinSums(loadings, np.append(self.chances, 0.5))
 
     def of(self, combinations: Array) -> "CoinSums":
         return replace(self, loadings=combinations @ self.loadings)

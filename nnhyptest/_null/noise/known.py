@@ -11,8 +11,11 @@ from .law import Residuals, knows_variances, overfitting
 
 
 def law(residuals: Residuals) -> Coins | None:
-    is_known = knows_variances(residuals.response, residuals.units)
-    return Coins((by_row(residuals),)) if is_known else None
+    if not knows_variances(residuals.response, residuals.units):
+        return None
+    rows = by_row(residuals)
+    is_exact = not residuals.response.is_profiled
+    return Coins((rows,), None if is_exact else residuals.sized / rows.deviations)
 
 
 def by_row(residuals: Residuals) -> ByRow:

@@ -1,11 +1,14 @@
 """A random sign for each cluster or row, which keeps its variance and any dependence within it."""
 
+import numpy as np
+
 from .coins import ByUnit, Coins, Part
 from .law import Residuals
 
 
 def law(residuals: Residuals) -> Coins:
-    return Coins((ByUnit.signs(residuals.sized, residuals.units),))
+    units = residuals.units
+    return Coins((ByUnit.signs(residuals.sized, units),), tossed=np.ones(units.count))
 
 
 def with_outlying(residuals: Residuals, *parts: Part) -> Coins:
