@@ -67,7 +67,7 @@ def _about_clusters(dataset: Dataset) -> list[str]:
     effective = sizes.sum() ** 2 / (sizes**2).sum()
     if effective >= FEW_CLUSTERS - 0.5:
         return []
-    uneven = f", as uneven as {effective:.0f} of equal size" if effective < len(sizes) - 1 else ""
+    uneven = f", so uneven that they count as {effective:.0f}" * bool(effective < len(sizes) - 0.5)
     return [
         f"{dataset.cluster!r} has only {len(sizes)} clusters{uneven}. With fewer than "
         f"{FEW_CLUSTERS} the p-values are rough; trust only those far from your threshold."

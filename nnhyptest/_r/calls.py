@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._additive.r_session import Handle
 from .._api import fit as fitting
 from .._api.fit import Fit
 from .._api.result import Result
 from .._api.screen import Screen
-from .._base.errors import DataError
+from .._base.errors import ArgumentError, DataError
 from .._base.text import counted
 from .._engines.specification import MLP, NAM
 from .._hypotheses.question import find_term
@@ -98,7 +99,9 @@ def save(saved: Result[Fit] | Screen, path: str) -> None:
 
 def summary(result: Result[Fit], alpha: float) -> dict[str, Any]:
     shown = Summary(content_in_r(result.summary(alpha)._content))
-    comparison = for_r(result.fit._analysis.comparison.table)
+    analysis = result.fit._analysis
+    named = analysis.comparison.table.replace({"model": {"lm": analysis.design.linear_name}})
+    comparison = for_r(named)
     return {"text": repr(shown), "latex": shown.to_latex(), "comparison": comparison}
 
 
@@ -122,9 +125,22 @@ def explained(fit: Fit) -> dict[str, float]:
 
 
 def predict(fit: Fit, data: Any, scale: str) -> dict[str, Any]:
-    """A row that `frequency` repeats comes once."""
     found = fit.predict(None if data is None else read_table(data), scale)
-    if data is None and "frequency" in fit._analysis.design.dataset.sampling.names:
+    return _by_row(fit, found, are_fitted=data is None)
+
+
+def residuals(fit: Fit) -> dict[str, Any]:
+    analysis = fit._analysis
+    if len(analysis.parts) > 1:
+        raise ArgumentError("A multinomial response has no one residual. See predict().")
+    design = analysis.design
+    values = design.response.deviance_residuals(analysis.fitted_network.fitted)
+    return _by_row(fit, pd.Series(values, design.dataset.index), are_fitted=True)
+
+
+def _by_row(fit: Fit, found: pd.Series | pd.DataFrame, are_fitted: bool) -> dict[str, Any]:
+    """A row that `frequency` repeats comes once."""
+    if are_fitted and "frequency" in fit._analysis.design.dataset.sampling.names:
         found = found[~found.index.duplicated()]
     levels = tuple(level_in_r(str(c)) for c in found.columns) if found.ndim == 2 else None
     return {"values": np.asarray(found), "rows": tuple(map(str, found.index)), "levels": levels}

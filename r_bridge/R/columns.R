@@ -12,6 +12,9 @@ translate <- function(formula, scope, roles, reserved = NULL) {
   leaves <- lapply(unname(outline$leaves), read_leaf, scope)
   used <- seq_along(leaves) %in% leaves_in_use(skeleton)
 
+  coded <- Filter(function(leaf) !is.null(attr(leaf$values, "contrasts")), leaves[used])
+  notes <- c(outline$notes, contrasts_note(vapply(coded, function(x) text_of(x$expression), "")))
+
   by_r <- are_left_to_r(leaves, used, roles, scope)
   check_apart(leaves[used], by_r[used])
   leaves[by_r] <- lapply(leaves[by_r], as_own_column)
@@ -27,7 +30,7 @@ translate <- function(formula, scope, roles, reserved = NULL) {
     text = filled(skeleton, vapply(leaves, function(leaf) leaf$text, "")),
     frame = as_frame(design$columns, scope),
     roles = design$names,
-    notes = unique(outline$notes),
+    notes = unique(notes),
     computed = stats::setNames(
       lapply(computed, function(leaf) scope$again(leaf$expression)),
       vapply(computed, function(leaf) names(leaf$columns), "")

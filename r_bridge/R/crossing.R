@@ -53,6 +53,9 @@ as_options <- function(...) {
     if (is.language(given[[name]]) || is.function(given[[name]])) {
       refuse("argument", name, " cannot be a formula or a function. Put a name in quotes.")
     }
+    if (is.data.frame(given[[name]])) {
+      refuse("argument", name, " cannot be a data frame. Name the table: data =.")
+    }
     if (anyNA(given[[name]], TRUE)) refuse("argument", name, " must not be NA.")
   }
   lapply(given, function(value) if (is.factor(value)) as.character(value) else value)

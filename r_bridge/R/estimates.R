@@ -66,6 +66,6 @@ nn_importance <- function(object, level = 0.95, ..., terms = NULL) {
 }
 
 estimate_table <- function(.fit, .name, ...) {
-  options <- as_options(...)
+  options <- as_options(...)  # before the fit, which would miss a table that was given as `level`
   as_table(python("calls.table", fit = python_object(.fit), name = .name, options = options))
 }

@@ -35,6 +35,9 @@
 #' effect or frailty, `tt()`, options of a smooth other than `k` and `bs`, ties other than Efron's,
 #' and a survey's replicate weights, calibration or finite-population correction.
 #'
+#' The classical models in the summary are fitted anew, one with a line and one with a smooth for
+#' each number. A note says when neither is your model.
+#'
 #' @param formula A formula, or a fitted model.
 #' @param data A data frame, such as a tibble or a data table. With a fitted model it is needed
 #'   only if the model's own cannot be found.
@@ -169,6 +172,10 @@ formula_input <- function(formula, data, roles, offset, subset, na.action, reser
 model_input <- function(model, data, roles, caller) {
   read <- read_model(model, data, caller)
   scope <- read$scope
+  if (!is.null(data) && !scope$is_whole) {
+    refuse("data", "data is not the table that the model was fitted to. For other rows, fit the ",
+           "model to them, or give a formula.")
+  }
   for (role in names(roles)[!vapply(roles, rlang::quo_is_null, NA)]) {
     if (role %in% names(read$roles)) refuse("argument", "The model has its own ", role, ".")
     # In a table that has changed, the rows may no longer be in the model's order.
@@ -177,7 +184,7 @@ model_input <- function(model, data, roles, caller) {
     if (!scope$is_whole && any(names %in% names(read$data))) refuse_lost(names[1], scope)
   }
   input <- translate(read$formula, scope, c(read$roles, read_roles(roles, read$data, scope)))
-  input$notes <- c(input$notes, read$notes)
+  input$notes <- unique(c(input$notes, read$notes))
   input$env <- if (length(input$computed)) environment(read$formula)
   if (inherits(read$omitted, "exclude")) {
     input$padding <- names(stats::naresid(read$omitted, stats::setNames(nm = scope$labels)))

@@ -77,6 +77,7 @@ one_term <- function(node, outline) {
   switch(name,
     offset = call("offset", leaf(outline, node[[2]], "aside")),
     strata = strata_term(node, outline),
+    C = coded_term(node, outline),
     leaf(outline, node, "right")
   )
 }
@@ -123,6 +124,20 @@ smooth_term <- function(node, outline) {
   }
   if (identical(arguments[["k"]], -1)) arguments[["k"]] <- NULL  # mgcv's word for its default
   as.call(c(as.name(function_of(node)), arguments))
+}
+
+# R's C(g, base = 3) is the factor g with other contrasts, which its name would still claim.
+coded_term <- function(node, outline) {
+  if (length(node) > 2 && !is.null(attr(outline$scope$value(node), "contrasts"))) {
+    node <- node[[2]]
+    outline$notes <- c(outline$notes, contrasts_note(text_of(node)))
+  }
+  leaf(outline, node, "right")
+}
+
+contrasts_note <- function(names) {
+  paste0("The contrasts of '", names, "' change no test, and are not used: each level's effect is ",
+         "against the first. relevel() chooses that.", recycle0 = TRUE)
 }
 
 strata_term <- function(node, outline) {

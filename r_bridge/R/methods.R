@@ -2,10 +2,13 @@
 #'
 #' A result of [nn_test()] has every method that its fit has.
 #'
-#' `coef()`, `confint()` and `tidy()` give the [effects][nn_effects], named as [lm()] names its
-#' coefficients. There is no intercept. For a result, `tidy()` adds the `p.value` of the test of
+#' `coef()`, `confint()` and `tidy()` give the [effects][nn_effects], named by the term, and for a
+#' factor its level. There is no intercept. For a result, `tidy()` adds the `p.value` of the test of
 #' association. A factor of three or more levels has one test and several rows, so its `p.value` is
 #' `NA` there: see `as.data.frame()`.
+#'
+#' `residuals()` gives the network's deviance residuals. For censored times, `predict()` gives the
+#' hazard relative to a row with the mean log hazard, which is not the centre that `coxph` takes.
 #'
 #' `glance()` gives the share of the deviance that the network, the linear model and the GAM each
 #' explain out of fold, which for a Gaussian response is an R-squared.
@@ -44,7 +47,7 @@ generics::tidy
 #' @export
 generics::glance
 
-#' @importFrom stats coef confint fitted formula nobs predict
+#' @importFrom stats coef confint fitted formula nobs predict residuals
 #' @importFrom utils toLatex
 NULL
 
@@ -229,10 +232,22 @@ predict.nn_fit <- function(object, newdata = NULL, type = "response", ...) {
   scale <- one_of(type, c("response", "link"), "type")
   data <- if (!is.null(newdata)) table_for_python(new_rows(object$for_new_data, newdata))
   found <- python("calls.predict", fit = python_object(object), data = data, scale = scale)
+  by_row(found, if (is.null(newdata)) object$for_new_data$padding)
+}
+
+#' @rdname nn_fit-methods
+#' @export
+residuals.nn_fit <- function(object, ...) {
+  refuse_dots(...)
+  by_row(python("calls.residuals", fit = python_object(object)), object$for_new_data$padding)
+}
+
+# With NA in the rows of `padding` that na.exclude took out.
+by_row <- function(found, padding) {
   values <- as.matrix(found$values)
   values[is.nan(values)] <- NA
   dimnames(values) <- list(found$rows, found$levels)
-  if (is.null(newdata) && !is.null(padding <- object$for_new_data$padding)) {
+  if (!is.null(padding)) {
     values <- values[match(padding, found$rows), , drop = FALSE]
     rownames(values) <- padding
   }
@@ -267,6 +282,9 @@ confint.nn_result <- function(object, parm, level = 0.95, ...) {
 
 #' @export
 fitted.nn_result <- function(object, ...) fitted(object$fit, ...)
+
+#' @export
+residuals.nn_result <- function(object, ...) residuals(object$fit, ...)
 
 #' @export
 formula.nn_result <- function(x, ...) formula(x$fit)

@@ -49,14 +49,51 @@ read_model <- function(model, data, caller) {
   }
   if (inherits(model, "coxph")) check_ties(model, frame)
   design <- if (inherits(model, "svyglm")) survey_design(model, frame) else own_design(model, frame)
-  smoothing <- intersect(names(model$call), smoothing_arguments)
-  notes <- if (length(smoothing)) {
-    paste0("The gam's ", listed(smoothing), " set its own smoothing, which is chosen anew here.")
-  }
   list(
     formula = formula, family = family, data = data, scope = scope, roles = design$roles,
-    notes = c(design$notes, notes), omitted = model$na.action %||% attr(frame, "na.action")
+    notes = c(design$notes, model_notes(model, formula, frame, design$roles)),
+    omitted = model$na.action %||% attr(frame, "na.action")
   )
+}
+
+model_notes <- function(model, formula, frame, roles) {
+  smoothing <- intersect(names(model$call), smoothing_arguments)
+  is_usual <- function(own) is.character(own) && own %in% c("contr.treatment", "contr.poly")
+  coded <- names(Filter(Negate(is_usual), model$contrasts))
+  differences <- unlike_comparison(model, formula, frame, roles)
+  c(
+    if (length(smoothing)) {
+      paste0("The gam's ", listed(smoothing), " set its own smoothing, which is chosen anew here.")
+    },
+    contrasts_note(coded[!startsWith(as.character(coded), "C(")]),
+    if (length(differences)) {
+      paste0("The classical p-values in the summary are not your model's, since they ",
+             paste(differences, collapse = ", and "), ".")
+    }
+  )
+}
+
+unlike_comparison <- function(model, formula, frame, roles) {
+  variables <- as.list(attr(stats::terms(formula, data = frame), "variables"))[-(1:2)]
+  functions <- vapply(variables, function_of, "")
+  plain <- frame[intersect(vapply(variables[functions != "offset"], text_of, ""), names(frame))]
+  lines <- Filter(function(values) is.numeric(values) && length(unique(values)) > 2, plain)
+  is_survey <- inherits(model, "svyglm")
+  c(
+    if (!is_survey && inherits(model, "glm") && startsWith(model$family$family, "quasi")) {
+      "do not estimate a dispersion"
+    },
+    if (!is_survey && !is.null(roles$weights) && !is_proportion(model, frame[[1]])) {
+      "take its weights as a survey's"
+    },
+    if (any(functions %in% splines)) "have a line, or a smooth, for each spline or polynomial",
+    if (inherits(model, "gam") && length(lines)) "smooth its linear terms too"
+  )
+}
+
+is_proportion <- function(model, response) {
+  is.numeric(response) && NCOL(response) == 1 && any(response > 0 & response < 1) &&
+    inherits(model, "glm") && endsWith(model$family$family, "binomial")
 }
 
 # A subclass may hold anything, such as a penalty or a random effect, so only these are known.
@@ -178,7 +215,6 @@ survey_design <- function(model, frame) {
 }
 
 check_survey <- function(model, design, response) {
-  is_share <- is.numeric(response) && NCOL(response) == 1 && any(response > 0 & response < 1)
   lost <- c(
     if (class(design)[1] != "survey.design2" && class(design)[1] != "tbl_svy") {
       paste0("class '", class(design)[1], "'")
@@ -195,7 +231,7 @@ check_survey <- function(model, design, response) {
   if (!is.null(own) && !identical(own, quote(.survey.prob.weights))) {
     refuse("argument", "svyglm's own weights = cannot be carried over beside the design's.")
   }
-  if (is_share && endsWith(model$family$family, "binomial")) {
+  if (is_proportion(model, response)) {
     refuse("argument", "A proportion as svyglm's response cannot be carried over, since its ",
            "weights would be read as trials. Write cbind(events, failures).")
   }

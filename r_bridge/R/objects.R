@@ -68,7 +68,7 @@ as_fit <- function(.object, .caller, ...) {
   }
   if (inherits(.object, c("nn_fit", "nn_result"))) {
     if (length(given)) {
-      refuse("argument", "This fit already has its ", given[1], ". Give that to nn_fit().")
+      refuse("argument", "A fit's ", given[1], " cannot be changed. Give that to nn_fit().")
     }
     return(if (inherits(.object, "nn_fit")) .object else .object$fit)
   }

@@ -150,7 +150,7 @@ draw_surface <- function(panel, theirs) {
   }
   term_axis(1, axes[[1]])
   term_axis(2, axes[[2]])
-  keys <- pretty(breaks, 4)
+  keys <- pretty(breaks, 7)
   keys <- keys[keys >= min(breaks) & keys <= max(breaks)]
   top_legend(
     c(paste("Effect on", panel$scale), format(keys, trim = TRUE)),

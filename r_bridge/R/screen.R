@@ -172,6 +172,12 @@ summary.nn_screen <- function(object, top = 10, ...) {
 as.data.frame.nn_screen <- function(x, row.names = NULL, optional = FALSE, ...) x$table
 
 #' @export
+coef.nn_screen <- function(object, ...) {
+  table <- object$table[!duplicated(object$table$term), ]
+  stats::setNames(table$estimate, table$term)
+}
+
+#' @export
 nobs.nn_screen <- function(object, ...) object$nobs
 
 #' @export
@@ -202,7 +208,8 @@ plot.nn_screen <- function(x, kind = "manhattan", ...) {
   if (all(is.na(table$height))) refuse("data", "No candidate has a p-value: see its note.")
   theirs <- list(...)
   draw_panels(unique(table$hypothesis[!is.na(table$height)]), function(hypothesis) {
-    ours <- list(main = paste("Tests of", hypothesis), font.main = 1, cex.main = 1)
+    ours <- list(main = paste("Tests of", hypothesis), font.main = 1, cex.main = 1,
+                 mgp = c(2.1, 0.7, 0))
     draw(table[table$hypothesis == hypothesis, ], x$inflation[[hypothesis]], ours, theirs)
   })
   invisible(x)

@@ -14,6 +14,7 @@
 \alias{tidy.nn_fit}
 \alias{glance.nn_fit}
 \alias{predict.nn_fit}
+\alias{residuals.nn_fit}
 \title{Methods for fits and results}
 \usage{
 \method{print}{nn_fit}(x, ...)
@@ -39,6 +40,8 @@
 \method{glance}{nn_fit}(x, ...)
 
 \method{predict}{nn_fit}(object, newdata = NULL, type = "response", ...)
+
+\method{residuals}{nn_fit}(object, ...)
 }
 \arguments{
 \item{x, object}{A fit of \code{\link[=nn_fit]{nn_fit()}} or a result of \code{\link[=nn_test]{nn_test()}}.}
@@ -74,10 +77,13 @@ matrix with a column for each level.
 A result of \code{\link[=nn_test]{nn_test()}} has every method that its fit has.
 }
 \details{
-\code{coef()}, \code{confint()} and \code{tidy()} give the \link[=nn_effects]{effects}, named as \code{\link[=lm]{lm()}} names its
-coefficients. There is no intercept. For a result, \code{tidy()} adds the \code{p.value} of the test of
+\code{coef()}, \code{confint()} and \code{tidy()} give the \link[=nn_effects]{effects}, named by the term, and for a
+factor its level. There is no intercept. For a result, \code{tidy()} adds the \code{p.value} of the test of
 association. A factor of three or more levels has one test and several rows, so its \code{p.value} is
 \code{NA} there: see \code{as.data.frame()}.
+
+\code{residuals()} gives the network's deviance residuals. For censored times, \code{predict()} gives the
+hazard relative to a row with the mean log hazard, which is not the centre that \code{coxph} takes.
 
 \code{glance()} gives the share of the deviance that the network, the linear model and the GAM each
 explain out of fold, which for a Gaussian response is an R-squared.

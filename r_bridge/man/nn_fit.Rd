@@ -106,6 +106,9 @@ offset and clusters or design. Its weights carry over thus:\tabular{ll}{
 What cannot be carried over is refused by name: another family or link, no intercept, a random
 effect or frailty, \code{tt()}, options of a smooth other than \code{k} and \code{bs}, ties other than Efron's,
 and a survey's replicate weights, calibration or finite-population correction.
+
+The classical models in the summary are fitted anew, one with a line and one with a smooth for
+each number. A note says when neither is your model.
 }
 
 \examples{

@@ -68,7 +68,7 @@ LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
 def test_each_refusal_names_its_limit(tmp_path):
     messages = json.loads(python(SCRIPT, tmp_path / "bomb", OMP_NUM_THREADS="1"))
-    assert set(messages) == set(LIMITS) - {"BASIS_CELLS"}  # that one lowers k
+    assert set(messages) == set(LIMITS) - {"BASIS_CELLS", "SCREENED_LEVELS"}  # lowers k; gives NA
     for name, message in messages.items():
         assert f"{LIMITS[name]:,}" in message, message
 

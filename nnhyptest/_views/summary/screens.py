@@ -19,6 +19,7 @@ from .tables import Column, Content, Table
 
 ALPHA = 0.05
 INFLATED, ENOUGH = 1.1, 200  # an inflation factor, and the candidates from which to remark on it
+FEWEST = 20  # candidates whose median says anything
 ERROR_OF_INFLATION = 2.33  # times the root of the number of independent candidates
 
 
@@ -102,7 +103,7 @@ def _counts(table: pd.DataFrame, inflation: float, of_lines: float, adjust: str)
         f"{counted(int(table['pvalue'].notna().sum()), 'candidate')} tested, {found:,} with "
         f"{'a' if adjust == 'none' else 'an adjusted'} p-value of at most {ALPHA}"
     )
-    if np.isfinite(inflation):
+    if np.isfinite(inflation) and table["pvalue"].count() >= FEWEST:
         text += f"; inflation factor {inflation:.3f}"
         text += f" ({of_lines:.3f} for the lines alone)" * bool(np.isfinite(of_lines))
     reasons = table["note"][table["pvalue"].isna()].value_counts()

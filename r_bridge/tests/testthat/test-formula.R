@@ -90,7 +90,7 @@ test_that("mistakes are R conditions, in R's spelling", {
   expect_refused(nn_fit(y ~ x, trial, seed = 1.5), "seed must be")
   expect_refused(nn_fit(trial, y ~ x), "The formula comes first")
   expect_refused(nn_test(y ~ x, trial), "Name the table")
-  expect_refused(nn_test(tested, seed = 2), "already has its seed")
+  expect_refused(nn_test(tested, seed = 2), "seed cannot be changed")
   expect_refused(nn_test(tested, resamples = 9), "Unused argument: 'resamples'")
   expect_refused(nn_test(tested, terms = NA_character_), "must not be NA")
   expect_refused(nn_effects(tested, exponentiate = TRUE), "exponentiate = TRUE gives ratios")

@@ -107,3 +107,11 @@ test_that("a curve is drawn in the data's units, so that more can be added", {
   plot(tested$fit, terms = "x")
   expect_equal(par("usr")[1:2], extendrange(trial$x, f = 0.04))
 })
+
+test_that("residuals are the response less the fit, in the rows of na.exclude", {
+  gaps <- transform(trial, x = replace(x, 3, NA))
+  fit <- nn_fit(lm(y ~ x, gaps, na.action = na.exclude), seed = 1)
+  expect_equal(residuals(fit), gaps$y - fitted(fit), tolerance = 1e-5)
+  expect_equal(unname(which(is.na(residuals(fit)))), 3)
+  expect_refused(residuals(nn_fit(g ~ x, trial, "multinomial")), "no one residual")
+})

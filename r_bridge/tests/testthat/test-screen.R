@@ -18,6 +18,7 @@ test_that("a screen has Python's table, with NA where a candidate has no test", 
   expect_equal(which(is.na(table$pvalue)), 3)
   expect_equal(table$term[which.min(table$pvalue)], "m4")
   expect_equal(nobs(screen), sum(rows))
+  expect_equal(coef(screen)[["m4"]], 2, tolerance = 0.25)
 })
 
 test_that("candidates may be names, or a table or matrix that is matched on an identifier", {
