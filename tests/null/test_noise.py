@@ -7,6 +7,8 @@ from scipy import special, stats
 from support import fitted_null, warnings_of
 
 import nnhyptest as nh
+from benchmarks import shuffled
+from nnhyptest._hypotheses.asymptotic.saddlepoint import two_sided
 from nnhyptest._null.noise.coins import CoinSums
 from nnhyptest._null.noise.skewed import lopsided
 
@@ -100,3 +102,30 @@ def test_the_kernel_is_the_plain_formula():
     plain = special.logsumexp(logs, axis=0), means, (tilted * (values - means) ** 2).sum(axis=0)
     np.testing.assert_allclose(tails.generating(t, np.arange(3)), np.sum(plain, axis=2), rtol=1e-6)
     np.testing.assert_allclose(tails.largest(), values.max(axis=0).sum(axis=1))
+
+
+def test_a_score_that_its_signs_do_not_add_up_to_is_not_past_their_range():
+    """One of 18 clusters has nearly all the variance, and the others' signs are mixed."""
+    loadings = np.array([[1.0, *np.resize([0.01, -0.01], 17)]])
+    law, score = CoinSums(loadings, np.full(18, 0.5), tossed=np.ones(18)), np.array([1.5])
+    assert two_sided(score, law)[0] < 1e-4
+    assert two_sided(score, law.guarded(score, are_lines=True))[0] > 0.1
+
+
+def test_a_curve_has_at_least_the_sandwich_s_variance_and_a_line_the_model_s():
+    law = CoinSums(np.ones((2, 4)), np.full(4, 0.2), tossed=np.array([3.0, -3.0, 3.0, -3.0]))
+    guarded = law.guarded(np.zeros(2), are_lines=np.array([True, False]))
+    np.testing.assert_allclose(guarded.variances, [4, 36])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["lung", "lung, in its 18 institutions"])
+def test_a_shuffled_column_of_a_small_real_table(name):
+    """At a true level, either bound is passed under once in 300 times."""
+    pvalues = np.array(
+        [
+            fit.test("association", terms=term, method="asymptotic", diagnostics=False).table.pvalue
+            for fit, term in (shuffled.fitted(name, seed) for seed in range(300))
+        ]
+    )
+    assert (pvalues < 0.05).sum() <= 26 and (pvalues < 0.002).sum() <= 3
