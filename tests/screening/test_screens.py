@@ -232,3 +232,10 @@ def test_the_one_step_estimate_of_a_rare_marker_is_near_the_odds_ratio():
     table = screened("y ~ 1", data, "x", family="binomial").table
     assert table.estimate[0] == pytest.approx(np.log(6 / 74 / (114 / 3_806)), abs=0.07)
     assert table.se[0] == pytest.approx(np.sqrt(1 / 6 + 1 / 74 + 1 / 114 + 1 / 3_806), rel=0.12)
+
+
+@pytest.mark.slow
+def test_the_tail_with_rare_cases_in_families():
+    """Signs alone put 0.4% below 0.001. Of 4,000, a true tail has 11 once in 300."""
+    pvalues = null_pvalues(screen_designs.NULLS["Siblings, 8% cases"], range(100, 120))
+    assert (pvalues < 0.001).sum() <= 10

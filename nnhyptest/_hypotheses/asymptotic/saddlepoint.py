@@ -7,7 +7,7 @@ from ..._base.arrays import Array
 from ..._null.noise import Cumulants, Tails
 
 NORMAL_WITHIN = 1.0  # deviations; the formula is 0 / 0 at the mean, and the normal's tail will do
-SMALLEST = 1e-300
+SMALLEST, FAR_TAIL = 1e-300, 0.01
 MOST_STEPS, CLOSE = 60, 1e-6
 SOLVED = 1e-3  # of the tilted deviation; the exponent is then off by half its square
 
@@ -21,6 +21,9 @@ def two_sided(scores: Array, cumulants: Cumulants) -> Array:
         factors = np.concatenate([1 / deviations[far], -1 / deviations[far]])
         tails = upper_tail(np.tile(z[far], 2), cumulants.scaled(np.tile(far, 2), factors))
         pvalues[far] = tails.reshape(2, -1).sum(axis=0)
+    if cumulants.rival and (small := pvalues < FAR_TAIL).any():
+        others = two_sided(scores[small], cumulants.rival.of(np.eye(len(scores))[small]))
+        pvalues[small] = np.clip(others, pvalues[small], FAR_TAIL)
     return np.clip(pvalues, SMALLEST, 1)
 
 

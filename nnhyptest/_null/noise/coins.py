@@ -74,6 +74,7 @@ def _values(chances: Array) -> tuple[Array, Array]:
 class Coins:
     parts: tuple[Part, ...]
     tossed: Array | None = None  # what the data shows of each, for `CoinSums.guarded`
+    rival: "Coins | None" = None
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         def toss(chances: Array) -> Array:
@@ -87,7 +88,8 @@ class Coins:
         each = [part.loadings(directions) for part in self.parts]
         loadings = np.hstack(each) if each[1:] else each[0]
         chances = np.concatenate([part.chances for part in self.parts])
-        return CoinSums(loadings, chances, tossed=self.tossed)
+        rival = self.rival and self.rival.cumulants(directions)
+        return CoinSums(loadings, chances, tossed=self.tossed, rival=rival)
 
 
 def row_variances(law: Law) -> Array | None:
@@ -110,6 +112,7 @@ class CoinSums:
     chances: Array
     free_share: float | None = None  # degrees of freedom for each coin, if the tail is Student's
     tossed: Array | None = None
+    rival: "CoinSums | None" = None
 
     def degrees_of_freedom(self) -> Array | None:
         """The squares of n normal loadings are as concentrated as n / 3 equal ones."""
@@ -144,10 +147,11 @@ class CoinSums:
         factors = np.where(are_lines, 1, np.sqrt(np.maximum(ratios, 1)))
         rest = np.maximum(abs(scores) - np.sign(scores) * (self.loadings @ self.tossed), 0)
         loadings = np.column_stack([self.loadings * factors[:, None], rest])
-        return CoinSums(loadings, np.append(self.chances, 0.5))
+        return CoinSums(loadings, np.append(self.chances, 0.5), rival=self.rival)
 
     def of(self, combinations: Array) -> "CoinSums":
-        return replace(self, loadings=combinations @ self.loadings)
+        rival = self.rival and self.rival.of(combinations)
+        return replace(self, loadings=combinations @ self.loadings, rival=rival)
 
     def scaled(self, which: Array, factors: Array) -> "Multiples":
         chances = np.clip(self.chances, LEAST_CHANCE, 1 - LEAST_CHANCE)

@@ -67,6 +67,10 @@ class Cumulants(Protocol):
     @property
     def variances(self) -> Array: ...
 
+    @property
+    def rival(self) -> "Cumulants | None":
+        """Under another law, which must agree before a p-value goes far into the tail."""
+
     def covariance(self) -> Array: ...
 
     def degrees_of_freedom(self) -> Array | None:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..._base.arrays import Array
-from . import known, skewed
+from . import known, signs, skewed
 from .coins import ByRow, ByUnit, Coins
 from .law import Residuals
-from .signs import with_outlying
 from .units import Units
 
 # Of a leading score. Signs add about a quarter of its square to a level of 0.05, and are otherwise
-# to be preferred, since they keep any dependence within a cluster.
+# to be preferred, since they keep any dependence within a cluster. But at four deviations even less
+# skew than this multiplies their false positives, so there the coins must agree.
 SKEWNESS = 0.15
 
 
@@ -59,9 +59,11 @@ def law(residuals: Residuals) -> Coins | None:
     within = WithinUnits(rows, shares, units)
     factor = _within_factor(within, sized, residuals.leading)
     within = replace(within, rows=ByRow(rows.deviations * factor, rows.chances))
-    if not (abs(Coins((between, within)).cumulants(residuals.leading).skewness()) > SKEWNESS).any():
+    skewness = abs(Coins((between, within)).cumulants(residuals.leading).skewness())
+    if not (skewness > 0).any():
         return None
-    return with_outlying(residuals, between, within)
+    coins = signs.with_outlying(residuals, between, within)
+    return coins if (skewness > SKEWNESS).any() else replace(signs.law(residuals), rival=coins)
 
 
 def _within_factor(within: WithinUnits, sized: Array, leading: Array) -> float:
