@@ -119,8 +119,7 @@ def _second_look(screening: Screening, null: SharedNull, candidates: Candidates)
         if (together := notable & ~is_alone[:, None]).any():
             projected = null.noise.projected(scores.directions(null, *together.nonzero()))
             values = projected @ null.noise.residuals.in_sample
-            own = null.noise.law.cumulants(projected).guarded(values, together.nonzero()[1] == 0)
-            pvalues[together] = two_sided(values, own)
+            pvalues[together] = two_sided(values, null.noise.law.cumulants(projected))
         for at in np.flatnonzero(is_alone).tolist():
             stop_if_cancelled()
             pvalues[at], shares[at] = own_pvalues(null, scores, at, hypothesis)

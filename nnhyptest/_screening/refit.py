@@ -57,8 +57,7 @@ def own_pvalues(null: SharedNull, scores: Scores, at: int, hypothesis: str) -> t
     z = values / np.sqrt(np.maximum(cumulants.variances, np.finfo(float).tiny))
     found = as_if_normal(z * (cumulants.variances > 0), cumulants.degrees_of_freedom())
     if (notable := are_notable(found, kept[wanted])).any():
-        own = cumulants.of(np.eye(len(z))[notable]).guarded(values[notable], wanted[notable] == 0)
-        found[notable] = two_sided(values[notable], own)
+        found[notable] = two_sided(values[notable], cumulants.of(np.eye(len(z))[notable]))
     pvalues[wanted] = found
     return pvalues, kept
 

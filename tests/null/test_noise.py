@@ -106,16 +106,9 @@ def test_the_kernel_is_the_plain_formula():
 
 def test_a_score_that_its_signs_do_not_add_up_to_is_not_past_their_range():
     """One of 18 clusters has nearly all the variance, and the others' signs are mixed."""
-    loadings = np.array([[1.0, *np.resize([0.01, -0.01], 17)]])
-    law, score = CoinSums(loadings, np.full(18, 0.5), tossed=np.ones(18)), np.array([1.5])
-    assert two_sided(score, law)[0] < 1e-4
-    assert two_sided(score, law.guarded(score, are_lines=True))[0] > 0.1
-
-
-def test_a_curve_has_at_least_the_sandwich_s_variance_and_a_line_the_model_s():
-    law = CoinSums(np.ones((2, 4)), np.full(4, 0.2), tossed=np.array([3.0, -3.0, 3.0, -3.0]))
-    guarded = law.guarded(np.zeros(2), are_lines=np.array([True, False]))
-    np.testing.assert_allclose(guarded.variances, [4, 36])
+    coins = np.array([[1.0, *np.resize([0.01, -0.01], 17)]]), np.full(18, 0.5)
+    assert two_sided(np.array([1.5]), CoinSums(*coins))[0] < 1e-4
+    assert two_sided(np.array([1.5]), CoinSums(*coins, are_signs=True))[0] > 0.1
 
 
 @pytest.mark.slow

@@ -42,8 +42,7 @@ def scored(study: Study, question: Question, null: FittedNull) -> Computed:
         scores, cumulants = projected @ null.observed, null.law.cumulants(projected)
         if not cumulants.variances.any():
             continue
-        own = cumulants.guarded(scores, are_lines=kind == "line")
-        pvalues = two_sided(scores, own)  # A3. Refer each score to the law.
+        pvalues = two_sided(scores, cumulants)  # A3. Refer each score to the law.
         quantiles[kind] += cauchy(pvalues).tolist()
         is_of_levels = kind == ("products" if question.is_pair else "line")
         if is_of_levels and len(scores) > 1:  # half goes to all levels, or terms, at once
@@ -77,7 +76,5 @@ def _jointly(scores: Array, cumulants: Cumulants) -> Array:
         count, t = len(axes), axes @ scores / np.sqrt(cumulants.of(axes).variances)
         left = max(df.mean() - count + 1, 0.5)
         return special.fdtrc([count], left, t @ t * left / (count * df.mean()))
-    components = axes @ scores
-    own = cumulants.of(axes).guarded(components, are_lines=True)
-    squares = special.chdtri(1, two_sided(components, own))
+    squares = special.chdtri(1, two_sided(axes @ scores, cumulants.of(axes)))
     return special.chdtrc([len(squares)], squares.sum())

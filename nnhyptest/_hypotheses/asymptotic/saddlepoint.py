@@ -14,6 +14,7 @@ SOLVED = 1e-3  # of the tilted deviation; the exponent is then off by half its s
 
 def two_sided(scores: Array, cumulants: Cumulants) -> Array:
     """The chance of a score as far from 0, on either side."""
+    cumulants = cumulants.reaching(scores)
     deviations, df = np.sqrt(cumulants.variances), cumulants.degrees_of_freedom()
     z = np.divide(abs(scores), deviations, out=np.zeros(len(scores)), where=deviations > 0)
     pvalues, far = as_if_normal(z, df), np.flatnonzero(z > NORMAL_WITHIN)

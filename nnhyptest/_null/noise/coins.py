@@ -73,7 +73,7 @@ def _values(chances: Array) -> tuple[Array, Array]:
 @dataclass(frozen=True)
 class Coins:
     parts: tuple[Part, ...]
-    tossed: Array | None = None  # what the data shows of each, for `CoinSums.guarded`
+    are_signs: bool = False  # which in the data are all +1
     rival: "Coins | None" = None
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
@@ -89,7 +89,7 @@ class Coins:
         loadings = np.hstack(each) if each[1:] else each[0]
         chances = np.concatenate([part.chances for part in self.parts])
         rival = self.rival and self.rival.cumulants(directions)
-        return CoinSums(loadings, chances, tossed=self.tossed, rival=rival)
+        return CoinSums(loadings, chances, are_signs=self.are_signs, rival=rival)
 
 
 def row_variances(law: Law) -> Array | None:
@@ -111,7 +111,7 @@ class CoinSums:
     loadings: Array  # (scores, coins)
     chances: Array
     free_share: float | None = None  # degrees of freedom for each coin, if the tail is Student's
-    tossed: Array | None = None
+    are_signs: bool = False
     rival: "CoinSums | None" = None
 
     def degrees_of_freedom(self) -> Array | None:
@@ -132,22 +132,14 @@ class CoinSums:
         third = (self.loadings**2 * self.loadings) @ np.add(*_values(self.chances))
         return third / np.maximum(self.variances**1.5, np.finfo(float).tiny)
 
-    def guarded(self, scores: Array, are_lines: Array | bool) -> "CoinSums":
-        """The law's residuals are not quite the data's. Where a few coins decide, a score that they
-        do not add up to could pass the end of its range, so the rest of it is one more coin.
-
-        A variance that the model gives moves with the data, and most for the sparse directions of
-        curves and products. Those get at least the sandwich's. A line keeps the model's, or a rare
-        exposure would lose half its power.
-        """
-        if self.tossed is None:
+    def reaching(self, scores: Array) -> "CoinSums":
+        """The law's residuals are not quite the data's. Where a few signs decide, a score that they
+        do not add up to could pass the end of its range, so the rest of it is one more sign."""
+        if not self.are_signs:
             return self
-        sandwich = self.loadings**2 @ self.tossed**2
-        ratios = sandwich / np.maximum(self.variances, np.finfo(float).tiny)
-        factors = np.where(are_lines, 1, np.sqrt(np.maximum(ratios, 1)))
-        rest = np.maximum(abs(scores) - np.sign(scores) * (self.loadings @ self.tossed), 0)
-        loadings = np.column_stack([self.loadings * factors[:, None], rest])
-        return CoinSums(loadings, np.append(self.chances, 0.5), rival=self.rival)
+        rest = np.maximum(abs(scores) - np.sign(scores) * self.loadings.sum(axis=1), 0)
+        loadings, chances = np.column_stack([self.loadings, rest]), np.append(self.chances, 0.5)
+        return replace(self, loadings=loadings, chances=chances)
 
     def of(self, combinations: Array) -> "CoinSums":
         rival = self.rival and self.rival.of(combinations)

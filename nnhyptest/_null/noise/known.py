@@ -9,19 +9,24 @@ import numpy as np
 from .coins import ByRow, Coins
 from .law import Residuals, knows_variances, overfitting
 
+# An event ends its row's follow-up. So the cumulative hazard is least just where events came early
+# and a score is large, and the more so the more rows end that way. The event itself has the same
+# mean and the opposite fault. It gets this share of the variance, times the share of such rows.
+OF_EVENTS = 0.5
+
 
 def law(residuals: Residuals) -> Coins | None:
-    if not knows_variances(residuals.response, residuals.units):
-        return None
-    rows = by_row(residuals)
-    is_exact = not residuals.response.is_profiled
-    return Coins((rows,), None if is_exact else residuals.sized / rows.deviations)
+    is_known = knows_variances(residuals.response, residuals.units)
+    return Coins((by_row(residuals),)) if is_known else None
 
 
 def by_row(residuals: Residuals) -> ByRow:
-    family, fitted = residuals.response.family, residuals.fitted
-    deviations = np.sqrt(residuals.response.weights(fitted))
-    skewness = family.third_cumulants(family.mean(fitted)) / deviations
-    if residuals.response.is_profiled:
-        deviations = deviations * overfitting(residuals.in_sample, residuals.sized)
-    return ByRow(deviations, (1 - skewness / np.hypot(2, skewness)) / 2)
+    response, fitted = residuals.response, residuals.fitted
+    variances, widening = response.weights(fitted), 1.0
+    if response.is_profiled:
+        share = OF_EVENTS * np.average(response.y, weights=response.row_weights)
+        variances = variances + share * response.scores(fitted)
+        widening = overfitting(residuals.in_sample, residuals.sized)
+    deviations = np.sqrt(variances)
+    skewness = response.family.third_cumulants(response.family.mean(fitted)) / deviations
+    return ByRow(deviations * widening, (1 - skewness / np.hypot(2, skewness)) / 2)

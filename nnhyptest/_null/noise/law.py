@@ -76,7 +76,7 @@ class Cumulants(Protocol):
     def degrees_of_freedom(self) -> Array | None:
         """Of each score, if its tail is that of Student's t."""
 
-    def guarded(self, scores: Array, are_lines: Array | bool) -> "Cumulants":
+    def reaching(self, scores: Array) -> "Cumulants":
         """For the tail of each of the data's own `scores`, one at a time."""
 
     def of(self, combinations: Array) -> "Cumulants":

@@ -1,14 +1,11 @@
 """A random sign for each cluster or row, which keeps its variance and any dependence within it."""
 
-import numpy as np
-
 from .coins import ByUnit, Coins, Part
 from .law import Residuals
 
 
 def law(residuals: Residuals) -> Coins:
-    units = residuals.units
-    return Coins((ByUnit.signs(residuals.sized, units),), tossed=np.ones(units.count))
+    return Coins((ByUnit.signs(residuals.sized, residuals.units),), are_signs=True)
 
 
 def with_outlying(residuals: Residuals, *parts: Part) -> Coins:
