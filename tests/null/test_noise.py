@@ -8,6 +8,7 @@ from support import fitted_null, warnings_of
 
 import nnhyptest as nh
 from benchmarks import shuffled
+from benchmarks.methods import both_pvalues
 from nnhyptest._hypotheses.asymptotic.saddlepoint import two_sided
 from nnhyptest._null.noise.coins import CoinSums
 from nnhyptest._null.noise.skewed import lopsided
@@ -111,14 +112,18 @@ def test_a_score_that_its_signs_do_not_add_up_to_is_not_past_their_range():
     assert two_sided(np.array([1.5]), CoinSums(*coins, are_signs=True))[0] > 0.1
 
 
+def shuffled_pvalues(name, count):
+    fits = (shuffled.fitted(name, seed) for seed in range(count))
+    return np.array([both_pvalues(fit, "association", term)[:2] for fit, term in fits]).T
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["lung", "lung, in its 18 institutions"])
-def test_a_shuffled_column_of_a_small_real_table(name):
-    """At a true level, either bound is passed under once in 300 times."""
-    pvalues = np.array(
-        [
-            fit.test("association", terms=term, method="asymptotic", diagnostics=False).table.pvalue
-            for fit, term in (shuffled.fitted(name, seed) for seed in range(300))
-        ]
-    )
-    assert (pvalues < 0.05).sum() <= 26 and (pvalues < 0.002).sum() <= 3
+def test_the_tail_among_few_uneven_clusters():
+    """Scores past their range gave 2% below 0.002. A true tail has 4 of 250 once in 500 times."""
+    assert (shuffled_pvalues("lung, in its 18 institutions", 250)[1] < 0.002).sum() <= 3
+
+
+@pytest.mark.slow
+def test_a_skewed_term_where_nearly_all_rows_end_in_an_event():
+    """The hazard alone gave 0.12, which would pass 1 time in 10; 0.07 fails 2 times in 100."""
+    assert (shuffled_pvalues("veteran", 400)[0] <= 0.05).sum() <= 39
