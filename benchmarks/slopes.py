@@ -25,7 +25,8 @@ TRUTHS = {
 def interval(name, seed):
     analysis = CASES[name].fit(seed)._analysis
     design = replace(analysis.design, terms=analysis.design.terms[:1])
-    return slope_table(design, analysis.slopes([0], n_jobs=1), 0.95).iloc[0, 1:].tolist()
+    table = slope_table(design, analysis.seed, analysis.slopes([0], n_jobs=1), 0.95)
+    return table.iloc[0, 1:].tolist()
 
 
 def main():
