@@ -88,7 +88,7 @@ class Coins:
         each = [part.loadings(directions) for part in self.parts]
         loadings = np.hstack(each) if each[1:] else each[0]
         chances = np.concatenate([part.chances for part in self.parts])
-        rival = self.rival and self.rival.cumulants(directions)
+        rival = self.rival.cumulants(directions) if self.rival else None
         return CoinSums(loadings, chances, are_signs=self.are_signs, rival=rival)
 
 
