@@ -15,16 +15,15 @@ from .._estimates.comparison import COLUMNS, Comparison
 from .._estimates.diagnostics import Baselines
 from .._estimates.fitted_network import FittedNetwork
 from .._estimates.outcomes import analysis_of
-from .._hypotheses import Computed, Outcome, Question, Resampled
-from .._hypotheses.findings import Findings, Settings
+from .._hypotheses.findings import Findings
 from .._networks import ACTIVATIONS
 from .._null.soft_clip import SoftClip
 from . import archive
 from .estimates import describe_estimates, describe_splines, restore_estimates, restore_splines
+from .findings import describe_findings, restore_findings
 from .inputs import describe_dataset, describe_network, restore_dataset, restore_network
 
 MODELS = ("network", "lm", "gam")
-SETTINGS = ("method", "n_resamples", "stop_after", "adjust")
 # With more terms than the first, only the tested terms' slopes and effects are worked out to save.
 # With more than the second, curves and shares are saved only if they have been asked for.
 ALL_SLOPES, ALL_CURVES = 50, 12
@@ -54,28 +53,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
             "values": comparison.table[COLUMNS[3:]].to_numpy(),
             "warnings": comparison.warnings,
         },
-        "run": {
-            "settings": {
-                "method": findings.settings.method,
-                "n_resamples": findings.settings.n_resamples,
-                "stop_after": findings.settings.stop_after,
-                "adjust": findings.settings.adjust,
-            },
-            "engine": findings.engine,
-            "package_version": findings.version,
-            "warnings": findings.warnings,
-            "shows_slopes": findings.shows_slopes,
-            "tests": [
-                {
-                    "hypothesis": q.hypothesis,
-                    "label": q.label,
-                    "positions": q.positions,
-                    "is_pair": q.is_pair,
-                    **_describe_outcome(o),
-                }
-                for q, o in zip(findings.questions, findings.outcomes, strict=True)
-            ],
-        },
+        "run": describe_findings(findings),
     }
     archive.write(path, "result", content)
 
@@ -83,7 +61,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
 def load_result(path: Path) -> tuple[Analysis, Findings]:
     with archive.reading(path, "result") as stored:
         design = make_design(restore_dataset(stored["data"]), FAMILIES[stored["family"]])
-        network, run = restore_network(stored["network"]), stored["run"]
+        network = restore_network(stored["network"])
         comparison = stored["comparison"]
         table = pd.DataFrame(comparison["keys"], columns=COLUMNS[:3])
         table[COLUMNS[3:]] = comparison["values"]
@@ -99,22 +77,7 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
         _restore_fit(stored, analysis)
         if paper_network := restore_network(stored["paper_network"]):
             analysis.paper_network = paper_network
-        tests = run["tests"]
-        findings = Findings(
-            Settings.checked(*(run["settings"][key] for key in SETTINGS)),
-            [
-                Question(
-                    t["hypothesis"], t["label"], tuple(t["positions"]), t.get("is_pair", False)
-                )
-                for t in tests
-            ],
-            [_restore_outcome(test) for test in tests],
-            run["engine"],
-            run["package_version"],
-            tuple(run["warnings"]),
-            run.get("shows_slopes", True),
-        )
-        return analysis, findings
+        return analysis, restore_findings(stored["run"])
 
 
 def _describe_part(analysis: Analysis, positions: list[int], findings: Findings) -> dict[str, Any]:
@@ -156,19 +119,6 @@ def _restore_part(stored: dict[str, Any], analysis: Analysis) -> None:
     analysis.known_slopes = dict(zip(slopes["terms"], slopes["values"], strict=True))
     if "estimates" in stored:
         restore_estimates(stored["estimates"], analysis)
-
-
-def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
-    if isinstance(outcome, Computed):
-        return {"statistic_and_pvalue": outcome.as_array()}
-    statistics = np.append(outcome.statistic, outcome.resampled)
-    return {"statistics": statistics, "stopped": outcome.stopped}
-
-
-def _restore_outcome(stored: dict[str, Any]) -> Outcome:
-    if "statistic_and_pvalue" in stored:
-        return Computed(*stored["statistic_and_pvalue"].tolist())
-    return Resampled(float(stored["statistics"][0]), stored["statistics"][1:], stored["stopped"])
 
 
 def _describe_fitted(fitted: FittedNetwork) -> dict[str, Any]:

@@ -52,10 +52,7 @@ revived <- function(x) {
   } else if (!is.null(x$bytes)) {
     loaded_from(x$bytes)$python
   } else {
-    python(
-      "keeping.restored",
-      fit = python_object(x$fit), document = x$findings$document, numbers = x$findings$numbers
-    )
+    python("keeping.restored", fit = python_object(x$fit), findings = x$findings)
   }
 }
 
