@@ -14,11 +14,11 @@ IN_R = $(RUN) RETICULATE_PYTHON="$(CURDIR)/.venv/bin/python"
 demo: .venv/.package
 	@$(RUN) nnhyptest demo
 
-test: env
+test: env peers
 	$(PYTEST) -m 'not slow' --dist loadfile
 
 # These are few and long, so they are shared out one by one.
-test-slow: env
+test-slow: env peers
 	$(PYTEST) -m slow --dist load --maxschedchunk 1
 
 lint: env
@@ -60,7 +60,8 @@ peers: .venv/.peers
 .venv/.peers: | .venv/.tools
 ifneq ($(CONDA),)
 	"$(CONDA)" install --yes --quiet --prefix "$(CURDIR)/.venv" --override-channels --channel conda-forge \
-		r-broom r-car r-emmeans r-ggplot2 r-marginaleffects r-modelsummary r-multcomp
+		r-broom r-car r-emmeans r-fixest r-geepack r-ggplot2 r-lme4 r-marginaleffects r-mice \
+		r-modelsummary r-multcomp
 endif
 	@touch $@
 

@@ -80,6 +80,7 @@ class OwnFit(BasisFit):
         if (
             model.family.is_least_squares
             and response.prior is None
+            and not response.has_groups
             and not self.basis.penalty.any()
         ):
             # A nearly collinear formula would feel the ridge, and the normal equations.
@@ -100,7 +101,7 @@ class OwnFit(BasisFit):
             self.ranks = 2 * influence.diagonal() - np.einsum("ij,ji->i", influence, influence)
             n_fitted = influence.trace()
         self.eta = matrix @ self.coefficients + model.offset
-        self.deviance, self.df_left = response.deviance(self.eta), response.size - n_fitted
+        self.deviance, self.df_left = response.deviance(self.eta), response.df - n_fitted
         is_fixed = model.family.fixes_dispersion
         self.scale = 1.0 if is_fixed else max(response.dispersion(self.eta, n_fitted), TINY)
 

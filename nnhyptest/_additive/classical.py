@@ -1,4 +1,4 @@
-"""The classical models that `glm` cannot fit: of censored times, levels, surveys and clusters.
+"""The classical models that `glm` cannot fit: of censored times, levels, surveys and groups.
 
 R's own packages fit them where they are at hand, and otherwise statsmodels does, where it can. Each
 gives coefficients and their covariance, from which the tests are Wald's.
@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from .._base.arrays import Array
+from .._base.arrays import Array, indicators
 from .._base.errors import BackendError
 from .._design import Design
-from .._design.responses import Censored
+from .._design.groups import combined, is_nested
+from .._design.responses import Absorbed, Censored, Mixed
+from .._design.responses.mixed import mixed
 from .._embedded_r import r_session
 from .basis import Basis, build_basis
 from .curvatures import Curvatures
@@ -89,8 +90,8 @@ class Classical:
             return ClassicalFit(basis, found["coefficients"], covariance, found["df"][0], said)
         if self.uses_r:
             said = [f"R lacks its package {package}, so statsmodels stood in."]
-        if self.design.dataset.sampling.strata is not None:
-            said.append("statsmodels has no strata, and left them out.")
+        if self.design.dataset.sampling.is_survey:
+            said.append("statsmodels has no strata or replicates, and left them out.")
         with warnings.catch_warnings(record=True, action="always") as caught:
             coefficients, covariance = self._by_statsmodels(model, matrix)
         said += dict.fromkeys(str(warning.message) for warning in caught)
@@ -109,6 +110,13 @@ class Classical:
             "family": response.family.r_name,
             "link": response.family.link_name,
         }
+        if (whole := dataset.sampling.whole) is not None:
+            strata = dataset.sampling.strata
+            given |= {"size": whole.sizes[strata], "fraction": whole.fractions[strata]}
+            given["lonely"] = whole.lonely
+        if replicates := dataset.sampling.replicates:
+            given["replicates"] = replicates.factors[:, dataset.clusters].ravel()
+            given["scales"] = replicates.scales
         if isinstance(response, Censored):
             risk = response.risk
             given |= {"start": risk.start, "stop": risk.stop, "baseline": risk.strata}
@@ -150,15 +158,52 @@ class Clustered(Classical):
     """With the sandwich of Stata's ``regress, vce(cluster)``, and t on the clusters less one."""
 
     def fit(self, model: Model, *, bounded: bool = False) -> ClassicalFit:
-        clusters, response = self.design.dataset.clusters, model.response
-        assert clusters is not None
-        count = clusters.max() + 1
         if not model.family.is_glm:
-            return replace(super().fit(model), df=count - 1)
-        fit = Statsmodels().fit(model)
-        matrix, n_rows = fit.basis.matrix, response.size
-        totals = pd.DataFrame(matrix * response.scores(fit.eta)[:, None]).groupby(clusters).sum()
-        halves = totals.to_numpy() @ np.linalg.pinv(matrix.T * response.weights(fit.eta) @ matrix)
-        factor = count / (count - 1) * (n_rows - 1) / max(1, n_rows - matrix.shape[1])
-        covariance = factor * (halves.T @ halves)[1:, 1:]
-        return ClassicalFit(fit.basis, fit.coefficients[1:], covariance, count - 1, fit.warnings)
+            return replace(super().fit(model), df=self._df)
+        fit, response = Statsmodels().fit(model), model.response
+        matrix = fit.basis.matrix
+        bread = np.linalg.pinv(matrix.T * response.weights(fit.eta) @ matrix)
+        covariance = self._sandwich(matrix * response.scores(fit.eta)[:, None] @ bread, 0)
+        return ClassicalFit(fit.basis, fit.coefficients[1:], covariance, self._df, fit.warnings)
+
+    def _ways(self) -> list[tuple[Array, int]]:
+        """Each one's clusters, and the sign of its sandwich."""
+        first, second = self.design.dataset.clusters, self.design.dataset.sampling.crossed
+        if first is None or self.design.has_blocks:
+            return [(np.arange(self.design.n_rows), 1)]
+        more = [(second.codes, 1), (combined([first, second.codes]), -1)] if second else []
+        return [(first, 1), *more]
+
+    @property
+    def _df(self) -> int:
+        return min(int(clusters.max()) for clusters, _ in self._ways())
+
+    def _sandwich(self, influences: Array, n_absorbed: int) -> Array:
+        """Of the coefficients but the first, from their ``(rows, coefficients)`` influences."""
+        n_rows, found = self.design.response.size, np.zeros(1)
+        for clusters, sign in self._ways():
+            totals = indicators(clusters) @ influences[:, 1:]
+            found = found + sign * totals.T @ totals
+        factor = (n_rows - 1) / max(1, n_rows - influences.shape[1] - n_absorbed)
+        return found * factor * (self._df + 1) / self._df
+
+
+class Grouped(Clustered):
+    """Lines beside fixed effects, with fixest's sandwich; or beside random effects, with lme4's
+    variances. Both have t on the clusters less one."""
+
+    def fit(self, model: Model, *, bounded: bool = False) -> ClassicalFit:
+        basis, response = build_basis(model, Curvatures(Statsmodels().spline)), model.response
+        if isinstance(response, Mixed):
+            response = mixed(response.plain, response.effects.layout.terms, basis.matrix, None)
+        fit = basis.fit(response)
+        if isinstance(response, Absorbed):
+            clusters = self._ways()[0][0]
+            shared = sum(
+                own.max() for own in response.factors.codes if not is_nested(own, clusters)
+            )
+            influences = fit.left * response.scores(fit.eta)[:, None] @ fit.inverse
+            covariance = self._sandwich(influences, shared)
+        else:
+            covariance = fit.inverse[1:, 1:] * response.dispersion(fit.eta, len(fit.penalty))
+        return ClassicalFit(basis, fit.coefficients[1:], covariance, self._df, [])

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 
 from .._base.arrays import Array
 from .._base.threads import stop_if_cancelled
-from .._design.responses import Profiling, Response, profiled
+from .._design.responses import GroupEffects, Profiling, Response, profiled, whitened
 
 LEVERAGE_CAP = 0.9
 MOST_STEPS = 50
@@ -38,16 +38,22 @@ class AdditiveFit:
     @property
     def left(self) -> Array:
         """The columns as they bear on the fit."""
-        return profiled(self.matrix.T, self.profiling).T
+        has_groups = isinstance(self.profiling, GroupEffects)
+        return (whitened if has_groups else profiled)(self.matrix.T, self.profiling).T
+
+    @property
+    def innovations(self) -> Array:
+        """The residuals that go with those columns."""
+        return whitened(self.residuals[None], self.profiling, -0.5)[0]
 
     def held_out(self, groups: Array | None) -> Array:
         """The fit at each row had that row, or its whole group, been left out.
 
         The penalties and working weights stay as they are, so no refit is needed.
         """
-        root = np.sqrt(self.weights)
-        held_out = leverage_adjusted(self.hat_factor, root * self.residuals, groups, 1) / root
-        return self.eta + self.residuals - held_out
+        root, own = np.sqrt(self.weights), self.innovations
+        held_out = leverage_adjusted(self.hat_factor, root * own, groups, 1) / root
+        return self.eta + whitened((own - held_out)[None], self.profiling, -0.5)[0]
 
     @cached_property
     def hat_factor(self) -> Array:
@@ -56,7 +62,8 @@ class AdditiveFit:
 
     @property
     def hat_factor_beyond_mean(self) -> Array:
-        root = np.sqrt(self.weights / self.weights.sum())
+        (ones,) = whitened(np.ones((1, len(self.eta))), self.profiling)
+        root = ones * np.sqrt(self.weights / (ones**2 * self.weights).sum())
         return self.hat_factor - np.outer(root, root @ self.hat_factor)
 
     def reweighted(self, factors: Array) -> "AdditiveFit":
@@ -86,9 +93,12 @@ class AdditiveFit:
     def _changes(self, folds: Array, faint: Array, pull: Array | float) -> Array:
         """What each fold adds to the coefficients, under a further `faint` penalty."""
         weighted, left = self.matrix * self.weights[:, None], self.left
+        if isinstance(self.profiling, GroupEffects):
+            weighted = left * self.weights[:, None]
         gram, changes = weighted.T @ left + np.diag(self.penalty) + faint, []
+        residuals = self.innovations
         for rows in folds == np.arange(folds.max() + 1)[:, None]:
-            score = (left[rows].T * self.weights[rows]) @ self.residuals[rows] + pull
+            score = (left[rows].T * self.weights[rows]) @ residuals[rows] + pull
             change = np.linalg.solve(gram - weighted[rows].T @ left[rows], score)
             if self.profiling:  # the response's own parameters would undo a change in the mean
                 change[0] -= self.weights @ self.matrix @ change / self.weights.sum()
@@ -161,9 +171,10 @@ def fit_additive(
     members = (block[:, None] == blocks) * penalty[:, None]  # (columns, blocks)
     ridge = np.full(len(penalty), family.ridge) + fixed
     ridge[0] = 0
-    df = max(1, response.size - int((penalty == 0).sum())) if family.has_dispersion else None
+    df = max(1, response.df - int((penalty == 0).sum())) if family.has_dispersion else None
     eta, log_smoothing = response.start, None
-    coefficients = np.zeros(len(penalty)) if response.is_profiled else None
+    is_damped = response.is_profiled and not family.is_least_squares
+    coefficients = np.zeros(len(penalty)) if is_damped else None
     if start is not None and not family.is_least_squares:
         coefficients, eta = start, matrix @ start + offset
     for _ in range(MOST_STEPS):
@@ -172,13 +183,17 @@ def fit_additive(
         if profiling:
             absorbed = profiling((eta - offset)[None])[0]
             working, more = working - absorbed, weights * absorbed @ (eta - offset - absorbed)
-        centre = np.average(working, weights=weights)
+        left = profiled(matrix.T, profiling)
+        centre = np.average(working, weights=weights) / np.average(left[0], weights=weights)
+        total = weights @ (working - centre) ** 2 + more
+        if family.is_least_squares and profiling:
+            total = response.deviance(offset + centre)
         is_even = family.is_least_squares and response.prior is None
         weighted = matrix if is_even else matrix * weights[:, None]
         problem = _Problem(
-            weighted.T @ profiled(matrix.T, profiling).T + np.diag(ridge),
-            weighted.T @ (working - centre),
-            float(weights @ (working - centre) ** 2 + more),
+            weighted.T @ left.T + np.diag(ridge),
+            weighted.T @ (working - centre * left[0]),
+            float(total),
             members,
             df,
             response.replication,

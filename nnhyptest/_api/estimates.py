@@ -1,6 +1,7 @@
 """What a fit gives without a test: effects, curves, predictions and the classical models."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from .._estimates.axes import Axis
 from .._estimates.bands import View, curve_table
 from .._estimates.groups import Groups
 from .._estimates.importance import importance_table
+from .._estimates.imputed import mean_of
 from .._estimates.predictions import predictions
 from .._estimates.slopes import slope_table
 from .._estimates.subgroups import subgroup_table
@@ -102,6 +104,9 @@ class Estimates:
             infinite where the data sets none, as for a level without events. A row is NaN where
             there is nothing to compare, and within groups so is an estimate with an infinite limit.
             Effects that version 0.1.0 saved have no ``pvalue``.
+
+            Imputations add ``fmi``, the fraction of missing information, here and to curves, means
+            and contrasts.
 
             Subgroups also have their ``by_term``, ``n_rows``, ``n_events``, and as
             ``pvalue_interaction`` the asymptotic test of the pair.
@@ -281,7 +286,8 @@ class Estimates:
             New rows, whose columns are matched by name. By default, the rows that were fitted.
         scale : {"response", "link"}
             The mean, or the linear predictor. Censored times have the hazard relative to that of
-            a row with the mean log hazard, or its logarithm.
+            a row with the mean log hazard, or its logarithm, and a conditional likelihood has the
+            odds likewise. Absorbed factors and random effects are held at an average group's.
 
         Returns
         -------
@@ -290,8 +296,9 @@ class Estimates:
             multinomial response has a DataFrame, with a probability for each level; on the link
             scale the latter has each outcome's log-odds against the first.
         """
-        rows = self._rows(data, scale)
-        return _labelled(predictions(self._analysis, rows, scale), rows)
+        return self._by_row(
+            data, scale, lambda own, rows: _labelled(predictions(own, rows, scale), rows)
+        )
 
     def derivatives(self, data: Any = None, scale: str = "response") -> pd.DataFrame:
         """The derivative of the network's prediction in each term, in the data's units.
@@ -308,13 +315,31 @@ class Estimates:
         pandas.DataFrame
             A column for each term. A factor has each level's contrast with its first.
         """
-        rows, scale = self._rows(data, scale), "link" if self._analysis.has_link_slopes else scale
+        used = "link" if self._analysis.has_link_slopes else scale
 
-        def of_part(part: Analysis) -> pd.DataFrame:
-            found = part.fitted_network.derivatives(part.design, part.engines, rows, scale)
+        def of_part(part: Analysis, rows: Rows) -> pd.DataFrame:
+            found = part.fitted_network.derivatives(part.design, part.engines, rows, used)
             return _labelled(found, rows)
 
-        return self._analysis.stacked(of_part)
+        return self._by_row(data, scale, lambda own, rows: own.stacked(partial(of_part, rows=rows)))
+
+    def variance_components(self) -> pd.DataFrame:
+        """The variances of a Gaussian response's random effects, by REML.
+
+        They are estimated about the formula's terms, with a curve for each smooth. With
+        imputations they are averaged.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``group``, ``effect``, ``variance``, ``sd``, and the ``correlation`` with
+            the first effect in its parentheses. The last row is the residual's.
+        """
+        if (table := self._analysis.variance_components) is None:
+            raise ArgumentError(
+                "Variance components need a Gaussian response, and a term such as (1 | id)."
+            )
+        return table
 
     def _view(self, axis: Axis, derivative: bool, reference: Any, exponentiate: bool) -> View:
         self._check_ratios(exponentiate)
@@ -344,11 +369,16 @@ class Estimates:
     def _check(self, terms: Iterable[Term]) -> None:
         warn(*checks.of_estimates(self._analysis, ((term.position,) for term in terms)))
 
-    def _rows(self, data: Any, scale: str) -> Rows:
+    def _by_row(self, data: Any, scale: str, values: Callable[[Analysis, Rows], Any]) -> Any:
+        """The mean of any imputations'."""
         check_choice("scale", scale, ("response", "link"))
-        rows = self._analysis.design.rows(None if data is None else as_table(data))
+        table, each = None if data is None else as_table(data), self._analysis.imputations
+        rows = [(own, own.design.rows(table)) for own in each or [self._analysis]]
         warn(*checks.of_network(self._analysis))
-        return rows
+        first, *others = (values(*own) for own in rows)
+        if not all(own.index.equals(first.index) for own in others):
+            raise ArgumentError("The imputations have different rows. Pass those to predict for.")
+        return mean_of([first, *others])
 
     def gam_model(self) -> Any:
         """The working model as its own library fitted it.
@@ -361,6 +391,12 @@ class Estimates:
             a binary model of each outcome against the first.
         """
         backend, models = self._analysis.backend, {}
+        if self._analysis.imputations or self._analysis.design.response.has_groups:
+            raise ArgumentError(
+                "With absorbed factors, random effects or imputations there is no one model of "
+                f"{backend.name}'s.",
+                Text("{compare()} has the tests of the additive model."),
+            )
         for outcome, part in self._analysis.parts.items():
             fitted = backend.fit(written_model(part.design, backend))
             warn(*relayed("In the gam", fitted.warnings))

@@ -1,7 +1,7 @@
 """The fitted model, and its tests."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Literal
@@ -13,14 +13,15 @@ from .._base.errors import ArgumentError, check_probability, warn
 from .._base.seeds import as_seed
 from .._base.text import counted
 from .._base.wording import Text
-from .._design import in_order, make_design, read_dataset
+from .._design import Design, in_order, make_design, read_dataset
 from .._design.dispersion import with_dispersion
+from .._design.imputations import of_imputations
 from .._design.responses.events import with_cause
 from .._engines import Engines
 from .._engines.specification import MLP, NAM, TorchNetwork, as_specification
 from .._estimates import checks
 from .._estimates.analysis import Analysis
-from .._estimates.outcomes import analysis_of
+from .._estimates.imputed import analysis_of_all
 from .._hypotheses import METHODS, Question, questions
 from .._hypotheses.findings import Findings, Settings, about_divergence, about_resamples
 from .._running import checkpoint as checkpoints
@@ -45,8 +46,12 @@ def fit(
     network: MLP | NAM | TorchNetwork | Callable[[int], Any] | None = None,
     weights: str | None = None,
     frequency: str | None = None,
-    cluster: str | None = None,
+    cluster: str | Sequence[str] | Literal[False] | None = None,
     strata: str | None = None,
+    subset: Any = None,
+    fpc: str | None = None,
+    replicates: Mapping[str, Any] | None = None,
+    lonely: str = "fail",
     time: str | Literal[False] | None = None,
     dispersion: float | None = None,
     cause: str | float | None = None,
@@ -64,9 +69,11 @@ def fit(
     ----------
     formula : str
         Such as ``"y ~ lin(a) + s(b) + C(g)"``. Every term on the right is an input of the network.
-    data : table
+        ``y ~ x | firm + year`` absorbs factors, and ``y ~ x + (1 + t | id)`` has random effects.
+    data : table, or list of tables
         A pandas DataFrame, a dict of columns, a polars or Arrow table, or an R ``data.frame``.
-        Rows that lack one of the formula's variables are dropped.
+        Rows that lack one of the formula's variables are dropped. A list holds multiple
+        imputations of one table, whose tests and estimates are pooled.
     family : {"gaussian", "binomial", "poisson", "gamma", "cox", "ordinal", "multinomial"}
         The response's kind, in any letter case. Counts and trials may be overdispersed, so
         "quasipoisson" and "quasibinomial" are other names. A response in ``Surv()`` or ``cbind()``
@@ -80,10 +87,24 @@ def fit(
         the trials if the family is "binomial" and some responses lie strictly between 0 and 1.
     frequency : str, optional
         A column that counts identical rows. The tests and intervals are of that many rows.
-    cluster : str, optional
-        A column whose equal values mark dependent rows, such as those of one subject.
+    cluster : str, list of two, or False, optional
+        A column whose equal values mark dependent rows, such as those of one subject; or two that
+        cross, such as firm and year. By default the groups of any random effects, or else of the
+        first absorbed factor with ten levels that is no year or date. False declines the latter.
     strata : str, optional
         A column of a survey's strata. Clusters are nested in them, so their labels may repeat.
+    subset : str or sequence of bool, optional
+        The rows to analyse: a logical column, or a condition such as ``"age >= 65"``. A survey
+        keeps the design of its whole table.
+    fpc : str, optional
+        A column for the finite-population correction: the number of clusters in the stratum's
+        population, or the fraction of them that was sampled.
+    replicates : dict, optional
+        Replicate weights, in place of strata and clusters. "columns" names them, with ``*`` for
+        any text. Their "type" is "BRR", "Fay" (with "rho"), "JK1", "JK2", "JKn" (with "rscales"),
+        "bootstrap" or "ACS"; or else give their "scale". All are as in R's ``svrepdesign``.
+    lonely : {"fail", "adjust", "average", "certainty", "remove"}
+        For a stratum with one cluster in the whole table, as R's ``survey.lonely.psu``.
     time : str or False, optional
         A column that orders a time series; with `cluster`, each cluster's own. Without either, rows
         that are clearly like their neighbours are taken as a series, unless this is False.
@@ -123,11 +144,19 @@ def fit(
             Text("{engine='fused'} cannot train a torch module. Use {engine='auto'}.")
         )
     roles: Any = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
-    dataset = read_dataset(formula, as_table(data), cluster, family=kind, **roles)
-    design = in_order(make_design(with_cause(with_dispersion(dataset, dispersion), cause), kind))
+    roles |= {"subset": subset, "fpc": fpc, "replicates": replicates, "lonely": lonely}
+
+    def design_of(table: Any) -> Design:
+        dataset = read_dataset(formula, as_table(table), cluster, family=kind, **roles)
+        return in_order(make_design(with_cause(with_dispersion(dataset, dispersion), cause), kind))
+
+    designs = (
+        of_imputations(data, design_of) if isinstance(data, list | tuple) else [design_of(data)]
+    )
     backend = choose_backend(gam)
-    analysis = analysis_of(design, specification, backend.name, backend.description, engines, seed)
-    warn(*design.warnings)
+    settings = specification, backend.name, backend.description, engines, seed
+    analysis = analysis_of_all(designs, *settings)
+    warn(*analysis.design.warnings)
     if specification and len(specification._candidates()) == 1:
         _ = analysis.learner  # a network that cannot be built is refused now
     return Fit(analysis, is_seeded=rng is not None)

@@ -14,7 +14,7 @@ from .._base.errors import ArgumentError, check_choice, check_probability, warn
 from .._base.messages import Message
 from .._base.wording import Argument, Text
 from .._design import Design, Term
-from .._design.responses import Censored
+from .._design.responses import Censored, Conditional
 from .._estimates import checks
 from .._estimates.analysis import Analysis
 from .._estimates.groups import Groups
@@ -148,6 +148,11 @@ class AdjustedMeans:
     ) -> tuple[Term, Array, Estimand, Means]:
         """Also the term as it is shown, and its values so."""
         analysis, design = self._analysis, self._analysis.design
+        if isinstance(design.response, Conditional):
+            raise ArgumentError(
+                "A conditional likelihood leaves each group's risk unknown, so it has no means.",
+                Text("{effects()} and {curve()} give its odds ratios."),
+            )
         axis, within = axis_by(design, term, by)
         values = _default_values(axis.shown) if at is None else values_of(axis, at)
         if reference is not None:

@@ -15,6 +15,7 @@ from .._base.messages import merged
 from .._base.seeds import as_seed
 from .._base.text import counted
 from .._base.threads import single_threaded
+from .._base.wording import Text
 from .._design import Design, in_order, make_design, read_dataset
 from .._design.dispersion import with_dispersion
 from .._embedded_r.r_frames import is_r_object
@@ -114,6 +115,8 @@ def screen(
     2      Day  116
     """
     refuse("screen", refused)
+    if isinstance(cluster, list | tuple):
+        raise ArgumentError(Text("A screen's {cluster=} must be the name of one column."))
     kind, seed, adjust = family_named(family), as_seed(rng), checked_adjustment(adjust)
     for hypothesis in (asked := as_list(hypotheses, "hypotheses")):
         check_choice("A hypothesis", hypothesis, HYPOTHESES)
@@ -128,6 +131,10 @@ def screen(
     options: Any = {"family": kind, "needs_predictors": False, **roles}
     options["has_plink_codes"] = isinstance(source, PlinkSource)
     dataset = read_dataset(formula, frame.reset_index(drop=True), cluster, **options)
+    if dataset.formula.absorbed or dataset.formula.random:
+        raise ArgumentError(
+            Text("A screen has no absorbed factors or random effects. Use C(g), or {cluster=}.")
+        )
     dataset, rows = with_dispersion(dataset, dispersion), places[dataset.index]
     design = make_design(replace(dataset, index=frame.index[dataset.index]), kind)
     design = in_order(design, leading(source, rows))

@@ -14,6 +14,7 @@ from .._api.fit import Fit, fit
 from .._api.result import Result
 from .._api.screen import Screen, screen
 from .._base.errors import ArgumentError, BackendError
+from .._design.formula import find_column, label, names_in
 from .._design.sampling import ROLES
 from .._hypotheses.question import find_term
 from .files import read_candidates, read_table
@@ -40,15 +41,37 @@ class Options(dict[str, Any]):
     def of_fit(self) -> dict[str, Any]:
         if self["independent"] and self["time"]:
             raise ArgumentError("--independent cannot be used with --time. Leave one out.")
-        given = self.taken("family", "cluster", "dispersion", "gam", *ROLES) | {"rng": self["seed"]}
+        given = self.taken("family", "dispersion", "gam", *ROLES) | {"rng": self["seed"]}
+        given["cluster"] = (
+            self["cluster"] if self["cluster"][1:] else "".join(self["cluster"]) or None
+        )
         return given | {"time": False} if self["independent"] else given
+
+    def of_test(self, formula: str) -> dict[str, Any]:
+        given = self.of_fit | self.taken("cause", "subset", "fpc", "lonely")
+        if self["independent"] and not self["cluster"] and "|" in formula:
+            given["cluster"] = False
+        names = ("type", "scale", "rscales", "rho")
+        own = {n: value for n in names if (value := self[f"replicate_{n}"]) is not None}
+        if "rscales" in own:
+            own["rscales"] = own["rscales"].split(",")
+        if self["replicates"]:
+            given["replicates"] = own | {
+                "columns": [*map(str.strip, self["replicates"].split(","))]
+            }
+        elif own:
+            raise ArgumentError(f"--replicate-{min(own)} needs the columns in --replicates.")
+        return given
 
 
 @reported()
 def run_test(file: str, formula: str, options: Options) -> None:
     check_outputs([Path(file)], options.taken(*OUTPUTS))
     wanted = Wanted.from_flags(options)
-    model = fit(formula, options.read(file, formula), **options.of_fit, cause=options["cause"])
+    given = options.of_test(formula)
+    data = options.read(file, formula, more=lambda frame: _of_design(given, frame))
+    stacked = options["imputation"]
+    model = fit(formula, _imputations(data, stacked) if stacked else data, **given)
     for name in options["by"]:
         find_term(model._analysis.design, name)  # a slip is refused before the tests
     if wanted.table != "tests" and not any(options.taken(*OUTPUTS).values()):
@@ -71,6 +94,23 @@ def run_test(file: str, formula: str, options: Options) -> None:
         _print_table(result.fit, table, options["form"])
 
     deliver(printed, *_files(result, options["save"], options["report"], options["by"]))
+
+
+def _of_design(given: dict[str, Any], frame: pd.DataFrame) -> list[str]:
+    """Further columns whose cells matter."""
+    subset = given["subset"] or ""
+    patterns = ",".join(given.get("replicates", {}).get("columns", ()))
+    names = [given["fpc"], *([subset] if subset in frame else names_in(subset))]
+    return [name for name in names if name in frame] + _columns(patterns, frame, known=True)
+
+
+def _imputations(data: pd.DataFrame, name: str) -> list[pd.DataFrame]:
+    """mice and SPSS number the original rows 0."""
+    numbers = data[name := find_column(name, list(data), [])]
+    if numbers.isna().any():
+        raise ArgumentError(f"--imputation {name} is missing in some rows.")
+    each = data.drop(columns=name).groupby(numbers, observed=True)
+    return [table.reset_index(drop=True) for number, table in each if label(number) != "0"]
 
 
 @reported()

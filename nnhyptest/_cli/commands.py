@@ -20,6 +20,8 @@ METHODS = ("wild", "asymptotic", "permutation")
 HYPOTHESES = ("association", "nonlinearity", "interaction")
 ADJUSTMENTS = ("holm", "bh", "none")
 TABLES = ("tests", "effects", "curve", "slopes", "importance", "means", "contrasts")
+LONELY = ("fail", "adjust", "average", "certainty", "remove")
+REPLICATE_TYPES = ("BRR", "Fay", "JK1", "JK2", "JKn", "bootstrap", "successive-difference", "ACS")
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -60,11 +62,35 @@ _response_and_rows = _together(
     _choice("--family", of=FAMILIES, help="The response's kind."),
     click.option("--weights", metavar="COLUMN", help="Sampling or precision weights."),
     click.option("--frequency", metavar="COLUMN", help="Counts of identical rows."),
-    click.option("--cluster", metavar="COLUMN", help="Equal values mark dependent rows."),
+    click.option(
+        "--cluster",
+        metavar="COLUMN",
+        multiple=True,
+        help="Equal values mark dependent rows. A test takes two that cross.",
+    ),
     click.option("--strata", metavar="COLUMN", help="A survey's strata."),
     click.option("--time", metavar="COLUMN", help="The order of a time series."),
     click.option("--dispersion", type=float, help="1 trusts the Poisson or binomial variance."),
-    click.option("--independent", is_flag=True, help="Never take the rows' order for a series."),
+    click.option("--independent", is_flag=True, help="Take no series or clusters unasked."),
+)
+_whole_design = _together(
+    click.option("--subset", metavar="CONDITION", help="The rows to use; a survey stays whole."),
+    click.option("--fpc", metavar="COLUMN", help="A stratum's population, or sampled fraction."),
+    _choice("--lonely", of=LONELY, help="For a stratum with one cluster."),
+    click.option(
+        "--replicates",
+        metavar="COLUMNS",
+        help="Replicate weights, with commas between them and * for any text.",
+    ),
+    _choice("--replicate-type", of=REPLICATE_TYPES, default=None, help="Or else their scale."),
+    click.option("--replicate-scale", type=float, help="Of their sum of squares."),
+    click.option("--replicate-rscales", metavar="NUMBERS", help="Of each, with commas between."),
+    click.option("--replicate-rho", type=float, help="Fay's factor."),
+    click.option(
+        "--imputation",
+        metavar="COLUMN",
+        help="Numbers the imputations that FILE stacks. Rows with 0, the original, are left out.",
+    ),
 )
 _running = _together(
     _choice("--gam", of=("auto", "mgcv", "statsmodels"), help="The library for additive models."),
@@ -103,6 +129,7 @@ _files = _together(
 @click.argument("file")
 @click.argument("formula")
 @_response_and_rows
+@_whole_design
 @click.option("--cause", metavar="CODE", help="The event in Surv(), among competing risks.")
 @_choice(
     "--method", of=METHODS, help="The default test, the one without resamples, or the paper's."

@@ -12,7 +12,7 @@ from .._api.fit import Fit
 from .._api.result import Result
 from .._api.screen import Screen
 from .._base import limits
-from .._design.responses import Censored
+from .._design.responses import Censored, Conditional
 from .._hypotheses.question import find_term
 from .._means.survival import has_recurrences
 from .._views.plots.contents import mean_name
@@ -55,7 +55,8 @@ def report(result: Result, by: tuple[str, ...] = ()) -> str:
         ),
     ]
     is_pair = [question.is_pair for question in result._findings.questions]
-    if len(pairs := table[is_pair].query("pvalue <= 0.05").nsmallest(MOST_SURFACES, "pvalue")):
+    pairs = table[is_pair].query("pvalue <= 0.05").nsmallest(MOST_SURFACES, "pvalue")
+    if len(pairs) and not analysis.imputations:
         caption = "The joint effect of the pairs with the least p-values, of those up to 0.05."
         figures.append(_figure(fit.plot("surface", terms=pairs["term"]), caption))
     if table["n_resamples"][table["term"].isin(labels)].any():
@@ -80,6 +81,8 @@ def _means(fit: Fit, names: list[str]) -> list[str]:
     design, parts = fit._analysis.design, ["<h2>Adjusted means</h2>"]
     terms = (find_term(design, name) for name in names)
     factors = [t.name for t in terms if not t.can_curve and t.n_distinct <= len(STYLES)]
+    if isinstance(design.response, Conditional):
+        return []
     if not factors or len(getattr(design.response, "levels", ())) > limits.UNORDERED_LEVELS:
         return []
     is_timed = isinstance(design.response, Censored)

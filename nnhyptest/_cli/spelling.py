@@ -9,8 +9,12 @@ from .._design.sampling import ROLES
 
 SAME = ("family", "cluster", "method", "adjust", "gam", "by", "id", "checkpoint", "exponentiate")
 OF_MEANS = ("at", "times", "measure", "reference", "pairs", "scale")
+OF_SURVEYS = ("subset", "fpc", "lonely")
 FLAGS = {
-    **{name: f"--{name}" for name in (*SAME, *ROLES, *OF_MEANS, "dispersion", "cause")},
+    **{
+        name: f"--{name}" for name in (*SAME, *ROLES, *OF_MEANS, "dispersion", "cause", *OF_SURVEYS)
+    },
+    "replicates": "--replicates",
     "terms": "--term",
     "n_resamples": "--resamples",
     "stop_after": "--stop-after",
@@ -31,6 +35,11 @@ CALLS = {
 class Flags(Spelling):
     def argument(self, argument: Argument) -> str:
         value = json.loads(argument.value or "true")
+        if argument.name == "cluster" and value is False:
+            return "--independent"
+        if argument.name == "replicates" and isinstance(value, dict):
+            kind = f" --replicate-type {value['type']}" if "type" in value else ""
+            return f"--replicates {shlex.quote(value['columns'])}{kind}"
         if (argument.name and argument.name not in FLAGS) or isinstance(value, dict):
             return f"{super().argument(argument)} in Python"
         flag = FLAGS.get(argument.name, "")

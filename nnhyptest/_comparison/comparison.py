@@ -27,7 +27,7 @@ from .._base.errors import BackendError
 from .._base.messages import Message, merged, relayed
 from .._base.text import counted, shortened
 from .._design import Design, Term
-from .._design.responses import Censored
+from .._design.responses import Absorbed, Censored
 
 COLUMNS = ["hypothesis", "term", "model", "statistic", "df", "pvalue"]
 USERS = "yours"
@@ -97,13 +97,16 @@ def _is_overdispersed(design: Design, backend: Backend | OwnFits) -> bool:
 
 def _has_sandwich(design: Design) -> bool:
     """Of our own making. R's models of surveys and of censored times have theirs."""
+    if design.response.has_groups:
+        return isinstance(design.response, Absorbed)
     is_clustered = design.groups is not None and not design.has_blocks
     return is_clustered and not design.is_survey and not isinstance(design.response, Censored)
 
 
 def _affordable(design: Design, backend: Backend) -> Backend | OwnFits:
     bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
-    if with_curvature(design, working_model(design), bending).work > MOST_WORK:
+    is_slow = with_curvature(design, working_model(design), bending).work > MOST_WORK
+    if is_slow or design.response.has_groups:
         return OwnFits(backend.spline)
     return backend
 
@@ -251,7 +254,7 @@ def _coefficients(design: Design, lines: _Fits, term: Term) -> Array | None:
     """
     model = identified(design, lines.full_model, term)
     own, *more = (each for each in model.components if term.position in each.terms)
-    fit: Any = None if more else lines.of(model, keep=True)
+    fit: Any = None if more or term.position in design.absorbed else lines.of(model, keep=True)
     if fit is None:
         return None
     found = fit.coefficients_of(own)
@@ -266,9 +269,11 @@ def _classical(design: Design, backend: Backend) -> Any:
     """statsmodels takes a second to load, so it is imported only where it is needed."""
     if design.linear_name == "lm" and not _has_sandwich(design):
         return OwnFits(backend.spline)
-    from .._additive.classical import Classical, Clustered
+    from .._additive.classical import Classical, Clustered, Grouped
     from .._additive.statsmodels_backend import Statsmodels
 
+    if design.response.has_groups:
+        return Grouped(design, uses_r=False)
     if _has_sandwich(design):
         return Clustered(design, uses_r=False)
     is_glm = design.linear_name == "glm"
@@ -280,7 +285,7 @@ def _of_smooths(
 ) -> tuple[list[tuple[Any, ...]], list[Message]]:
     smooths = _Fits("gam", _affordable(design, backend), gam.model, gam)
     apart = replace(identified(design, working_model(design)), response=gam.model.response)
-    if smooths.backend is not backend:
+    if smooths.backend is not backend and not design.response.has_groups:
         smooths.warnings.append(
             Message(
                 "own_gam",
@@ -296,13 +301,16 @@ def _of_smooths(
     for terms in [[term] for term in bending] if few else [bending]:
         fit = smooths.of(with_curvature(design, apart, terms))
         for term in terms:
-            test = fit.test(own_components(design, term)[1]) if fit else UNKNOWN
+            is_known = term.position not in design.absorbed
+            test = fit.test(own_components(design, term)[1]) if fit and is_known else UNKNOWN
             rows.append(("nonlinearity", term.name, "gam", *test))
     return rows, smooths.warnings
 
 
 def _association(design: Design, fits: _Fits, term: Term) -> Test:
     """The test of the term's one component, or else of all that it is part of, by nested models."""
+    if term.position in design.absorbed:
+        return UNKNOWN
     model = fits.full_model
     own = [component for component in model.components if term.position in component.terms]
     is_nested = _needs_nested_models(fits.name, model, term)

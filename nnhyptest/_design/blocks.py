@@ -12,6 +12,7 @@ from .terms import Term
 
 FEWEST_CLUSTERS = 5  # one for each fold
 FEW_CLUSTERS = 30
+FEW_DF = 8  # of a survey, whose strata make up for its few clusters; national ones have 15 or more
 FEWEST_SERIES = 10  # that are units by themselves
 BLOCKS = 1.4  # times the root of the number of times
 FEWEST_TIMES, FEW_TIMES = 20, 100
@@ -31,7 +32,8 @@ def independent_groups(
     if times is None:
         return clusters, False, _about_clusters(dataset)
     n_series, n_times = 1 if clusters is None else clusters.max() + 1, times.max() + 1
-    has_levels = clusters is None or any(tells_apart(term, clusters) for term in terms)
+    has_levels = clusters is None or bool(dataset.formula.absorbed)
+    has_levels |= any(tells_apart(term, clusters) for term in terms)
     is_short = n_times < FEWEST_TIMES or (n_series >= FEWEST_SERIES and n_times < FEW_TIMES)
     if n_series >= (FEWEST_CLUSTERS if is_short else FEW_CLUSTERS if has_levels else FEWEST_SERIES):
         return clusters, False, _about_clusters(dataset)
@@ -78,16 +80,26 @@ def tells_apart(term: Term, groups: Array | None) -> bool:
 def _about_clusters(dataset: Dataset) -> list[Message]:
     if dataset.clusters is None:
         return []
-    sizes = np.bincount(dataset.clusters, dataset.sampling.prior)
+    crossed = [dataset.sampling.crossed] if dataset.sampling.crossed else []
+    each = [(str(dataset.cluster), dataset.clusters), *crossed]
+    return [warning for own in each for warning in _about_count(dataset, *own)]
+
+
+def _about_count(dataset: Dataset, name: str, clusters: Array) -> list[Message]:
+    sampling = dataset.sampling
+    sizes = np.bincount(clusters, sampling.prior)
     if len(sizes) < FEWEST_CLUSTERS:
+        is_stated = bool(sampling.stated.get("cluster"))
         raise DataError(
-            Text("{cluster=name}", name=dataset.cluster),
-            f"has {counted(len(sizes), 'value')}, and at least {FEWEST_CLUSTERS} are needed. "
-            f"C({dataset.cluster}) in the formula compares the rows within each instead, and its "
+            Text("{cluster=name}", name=name) if is_stated else repr(name),
+            f"has {counted(len(sizes), 'value' if is_stated else 'group')}, and at least "
+            f"{FEWEST_CLUSTERS} are needed. "
+            f"C({name}) in the formula compares the rows within each instead, and its "
             "results hold for these groups alone.",
         )
     effective = sizes.sum() ** 2 / (sizes**2).sum()
-    if effective >= FEW_CLUSTERS - 0.5:
+    df = (sampling.whole.sizes - 1).sum() if sampling.whole else len(sizes) - 1
+    if effective >= FEW_CLUSTERS - 0.5 or (sampling.is_survey and df >= FEW_DF):
         return []
     uneven = f", so uneven that they count as {effective:.0f}" * bool(effective < len(sizes) - 0.5)
     return [
@@ -96,7 +108,7 @@ def _about_clusters(dataset: Dataset) -> list[Message]:
             "{terms} has {count} clusters{uneven}.",
             ROUGH,
             TRUST,
-            terms=[str(dataset.cluster)],
+            terms=[name],
             count=len(sizes) if uneven else f"only {len(sizes)}",
             uneven=uneven,
             fewest=FEW_CLUSTERS,

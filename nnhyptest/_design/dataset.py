@@ -1,6 +1,6 @@
 """The complete rows of the columns that a formula uses. A saved result holds this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,20 @@ import pandas as pd
 
 from .._base import limits
 from .._base.arrays import Array
-from .._base.errors import ArgumentError, DataError, FormulaError
+from .._base.errors import DataError, FormulaError
 from .._base.messages import Message, Note
 from .._base.text import counted, listed
-from .._base.wording import Argument
+from .._base.wording import Text
 from .copies import about_copies
 from .families import GAUSSIAN, MULTINOMIAL, ORDINAL, Family
 from .formula import Formula, find_column, names_in, parse_formula
+from .groups import conditioned, informative
 from .orders import with_order
 from .plink_codes import plink_missing
-from .sampling import Sampling, check_roles, kept_rows, read_sampling
+from .sampling import Sampling, kept_rows
 from .slips import about_ranges, check_dates
+from .stated import Stated, read_sampling
+from .subsets import chosen_rows
 from .table import converted, value_labels
 from .table.annotations import annotation_of
 from .table.columns import Column, about_digits, about_levels, about_text, is_missing, read_column
@@ -41,6 +44,7 @@ class Dataset:
     notes: tuple[Note, ...]
     warnings: tuple[Message, ...] = ()
     sampling: Sampling = field(default_factory=Sampling)
+    variance_components: Array | None = None  # of random effects, as a saved result has them
 
     def like(self, frame: pd.DataFrame) -> tuple[dict[str, Column], Array]:
         """The right-hand side's columns from new data, and which of its rows are complete."""
@@ -83,19 +87,21 @@ def read_dataset(
     family: Family = GAUSSIAN,
     needs_predictors: bool = True,
     has_plink_codes: bool = False,
+    subset: object = None,
     **given: object,
 ) -> Dataset:
-    """`given` are the columns of the `ROLES`.
+    """`given` are the other arguments that state the design.
 
     What is refused here may be in a saved result of an earlier release, which must still open.
     """
-    frame = with_index_columns(frame, [*names_in(text), cluster, *given.values()])
+    clusters = cluster if isinstance(cluster, list | tuple) else [cluster]
+    in_subset = names_in(subset) if isinstance(subset, str) and subset not in frame else []
+    frame = with_index_columns(frame, [*names_in(text), *clusters, *in_subset, *given.values()])
     names, whole = tuple(frame.columns), annotation_of(frame, None)
     notes, warnings = list(whole.notes), list(whole.warnings)
-    if is_order_idle := given.get("time") is False:
-        del given["time"]
-    roles = _roles({"cluster": cluster, **given}, names, notes)
-    formula = parse_formula(text, names, notes, roles.values())
+    stated = Stated.of(names, notes, cluster, **given)
+    roles, reserved = stated.roles, [*stated.columns, *stated.replicate_columns]
+    formula = parse_formula(text, names, notes, reserved + [str(subset)] * isinstance(subset, str))
     if needs_predictors and not formula.predictors:
         raise FormulaError("The formula has no predictor. Name one right of the '~'.")
     expressions = (*formula.left_expressions, *formula.right_expressions)
@@ -103,7 +109,7 @@ def read_dataset(
 
     # Rows go first: a transformation, or a factor's levels, must see only those that stay.
     series, codes = {}, {}
-    for name in dict.fromkeys([*variables, *roles.values()]):
+    for name in dict.fromkeys([*variables, *stated.columns]):
         series[name], labels = _cells(frame, name, notes)
         warnings += annotation_of(frame, name).warnings
         if labels and series[name].dtype.kind in "iuf":
@@ -120,17 +126,26 @@ def read_dataset(
         missing[name] = missing[name] | plink_missing(
             name, series[name], formula, family, notes, warnings
         )
-    complete = ~np.any(list(missing.values()), axis=0)
+    chosen = chosen_rows(subset, frame, lambda name: _cells(frame, name, [])[0], notes)
+    missing = {name: rows & chosen for name, rows in missing.items()}
+    complete = chosen & ~np.any(list(missing.values()), axis=0)
     if not complete.any():
-        raise DataError(_no_rows(missing))
+        raise DataError(_no_rows({name: rows[chosen] for name, rows in missing.items()}))
+    _check_events(formula, series, chosen)
     rows, factors = kept_rows(roles, series, complete, notes), formula.factor_variables
     if family == MULTINOMIAL:
         factors.add(formula.response.column)
     if "frequency" in roles:  # before the table is expanded
         used = {name for each in formula.predictors for name in each.expression.variables}
         limits.check_size(len(rows), max(len(used), len(formula.predictors)))
-    kept = {name: cells.iloc[rows] for name, cells in series.items()}
-    columns = {name: read_column(name, kept[name], as_factor=name in factors) for name in variables}
+
+    def read(rows: Array) -> tuple[dict[str, pd.Series], dict[str, Column]]:
+        kept = {name: cells.iloc[rows] for name, cells in series.items()}
+        return kept, {n: read_column(n, kept[n], as_factor=n in factors) for n in variables}
+
+    kept, columns = read(rows)
+    if (formula := conditioned(formula, family, columns, notes)).absorbed:
+        kept, columns = read(rows := rows[informative(formula, family, columns, notes)])
     labelled = {name: (values[rows], labels) for name, (values, labels) in codes.items()}
     warnings += [*check_codes(formula, columns, labelled), *about_ranges(formula, names)]
     for expression in expressions:
@@ -150,17 +165,19 @@ def read_dataset(
         if name not in factors:
             warnings += converted.about_categories(name, series[name])
             warnings += about_text(name, kept[name], column)
-    if n_dropped := int((~complete).sum()):
-        notes += [_who_dropped(missing), *_about_rows_that_r_keeps(formula, roles, missing)]
-    clusters, cluster = None, roles.pop("cluster", None)
-    if cluster is not None:
-        clusters = pd.factorize(read_column(cluster, kept[cluster], as_factor=True).values)[0]
-    sampling, clusters = read_sampling(roles, kept, clusters, is_order_idle)
+    if n_dropped := int((chosen & ~complete).sum()):
+        notes += [_who_dropped(missing), *_about_rows_that_r_keeps(formula, reserved, missing)]
+    series |= {name: frame[name] for name in stated.replicate_columns}
+    sampling, units = read_sampling(stated, formula, series, rows, columns, notes)
+    if isinstance(subset, str):
+        sampling = replace(sampling, stated=sampling.stated | {"subset": subset})
+    cluster, codes_of_units = units or (None, None)
     if "frequency" not in roles:
-        warnings += about_copies(columns, clusters)
-    said = tuple(notes), tuple(warnings)
-    index = frame.index[rows]
-    return Dataset(formula, names, columns, index, n_dropped, cluster, clusters, *said, sampling)
+        warnings += about_copies(columns, codes_of_units)
+    said, index = (tuple(notes), tuple(warnings)), frame.index[rows]
+    return Dataset(
+        formula, names, columns, index, n_dropped, cluster, codes_of_units, *said, sampling
+    )
 
 
 def with_missing_values(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -170,17 +187,13 @@ def with_missing_values(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.assign(**{name: _cells(frame, name, [])[0] for name in coded})
 
 
-def _roles(given: dict[str, object], names: tuple[str, ...], notes: list[Note]) -> dict[str, str]:
-    roles = {}
-    for role, name in given.items():
-        if isinstance(name, str):
-            roles[role] = find_column(name, names, notes)
-        elif name is not None:
-            raise ArgumentError(
-                Argument(role, is_bare=True), "must be the name of a column of the data."
-            )
-    check_roles(roles)
-    return roles
+def _check_events(formula: Formula, series: dict[str, pd.Series], chosen: Array) -> None:
+    """Among 1 and 2, the former is censored, also where a subset has no other."""
+    name = formula.parts[-1].column if formula.left_function == "Surv" else None
+    if not (name and formula.parts[1:]) or (status := series[name]).dtype.kind not in "iuf":
+        return
+    if status.min() == status[chosen].max() == 1 < status.max():
+        raise DataError(Text("No row of the {subset=} has an event, so nothing can be tested."))
 
 
 def _cells(frame: pd.DataFrame, name: str, notes: list[Note]) -> tuple[pd.Series, dict[Any, str]]:
@@ -207,11 +220,11 @@ def _who_dropped(missing: dict[str, Array]) -> str:
 
 
 def _about_rows_that_r_keeps(
-    formula: Formula, roles: dict[str, str], missing: dict[str, Array]
+    formula: Formula, reserved: list[str], missing: dict[str, Array]
 ) -> list[str]:
     """R drops a row for a missing term, and not for a missing variable."""
     expressions = (*formula.left_expressions, *formula.right_expressions)
-    needed = {*roles.values(), *(name for each in expressions for name in each.indispensable)}
+    needed = {*reserved, *(name for each in expressions for name in each.indispensable)}
     lost_in_r = np.any([rows for name, rows in missing.items() if name in needed], axis=0)
     spared = {name: kept for name, rows in missing.items() if (kept := rows & ~lost_in_r).any()}
     if not spared:

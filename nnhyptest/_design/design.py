@@ -20,8 +20,9 @@ from .evaluation import coded, evaluated
 from .families import TRIALS, Family
 from .far_values import about_far_values
 from .formula import Interaction
+from .grouped_responses import about_absorbed, absorbing, varies_within, with_random_effects
 from .offsets import about_offsets
-from .responses import Censored, Response, read_response
+from .responses import Absorbed, Censored, Conditional, Mixed, Response, read_response
 from .table.columns import Column, about_levels
 from .terms import (
     INDICATOR_SCALE,
@@ -36,6 +37,7 @@ from .terms import (
 from .working_model import fitted_to_rows
 
 SURVEY_NAMES = {"lm": "svyglm", "glm": "svyglm", "coxph": "svycoxph", "polr": "svyolr"}
+FIXEST_NAMES = {"lm": "feols", "glm": "feglm"}
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Design:
     has_blocks: bool = False  # whether those are blocks of time
     # (columns, any number): the combinations of `inputs` that are 0, each column at length 1.
     aliases: Array = field(default_factory=lambda: np.empty((0, 0)))
+    absorbed: frozenset[int] = frozenset()  # the positions of the terms that the groups determine
 
     @property
     def n_rows(self) -> int:
@@ -90,12 +93,16 @@ class Design:
     def is_survey(self) -> bool:
         sampling = self.dataset.sampling
         has_weights = sampling.weights is not None and not self.weights_are_trials
-        return has_weights or sampling.strata is not None
+        return (has_weights and not self.response.has_groups) or sampling.is_survey
 
     @property
     def linear_name(self) -> str:
         """Of R's function for the classical model."""
-        name = self.family.linear_name
+        name, response = self.family.linear_name, self.response
+        if isinstance(response, Absorbed):
+            return "clogit" if isinstance(response, Conditional) else FIXEST_NAMES[name]
+        if isinstance(response, Mixed):
+            return "lmer"
         return SURVEY_NAMES.get(name, name) if self.is_survey else name
 
     def aliased_levels(self, term: Term) -> list[str]:
@@ -147,7 +154,7 @@ class Design:
 def make_design(dataset: Dataset, family: Family) -> Design:
     n_rows = len(dataset.index)
     response, notes = read_response(dataset, family, _offset(dataset, dataset.columns, n_rows))
-    response = trusting(response, dataset)
+    response = absorbing(trusting(response, dataset), dataset)
     notes, family = [*dataset.notes, *notes], response.family
     if dataset.sampling.times is not None and isinstance(response, Censored):
         raise ArgumentError(
@@ -171,7 +178,11 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         if covariates[position].written.wrapper != "s":
             covariates[position] = replace(covariates[position], k=0)
     covariates, interactions, largest_k = fitted_to_rows(
-        n_rows, covariates, list(dataset.formula.interactions), len(composites), notes
+        n_rows - response.n_absorbed,
+        covariates,
+        list(dataset.formula.interactions),
+        len(composites),
+        notes,
     )
 
     inputs = np.hstack([np.empty((n_rows, 0)), *(f.encoded(f.values) for f in covariates)])
@@ -203,6 +214,10 @@ def make_design(dataset: Dataset, family: Family) -> Design:
     _check_names(terms)
     notes += _about_aliases(terms, aliases)
     _check_strata(response, terms)
+    more = [composite.values for composite in composites]
+    response = with_random_effects(response, dataset, covariates, interactions, more, notes)
+    are_left = varies_within(response, inputs.T)
+    absorbed = [term for term in terms if not are_left[list(term.columns)].any()]
     units, has_blocks, about_units = independent_groups(dataset, terms)
     if unreplicated := [term.name for term in terms if tells_apart(term, units)]:
         unit = "block of time" if has_blocks else "cluster"
@@ -213,7 +228,7 @@ def make_design(dataset: Dataset, family: Family) -> Design:
     warnings = [warning for f in covariates for warning in about_levels(f.name, f.levels)]
     warnings += [warning for term in terms for warning in about_far_values(term, dataset.index)]
     warnings += [warning for term in terms for warning in response.about_term(term)]
-    warnings += about_offsets(dataset, family)
+    warnings += about_offsets(dataset, family) + about_absorbed(dataset, absorbed)
     return Design(
         dataset,
         response,
@@ -230,6 +245,7 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         units,
         has_blocks,
         aliases[:n_inputs],
+        frozenset(term.position for term in absorbed),
     )
 
 

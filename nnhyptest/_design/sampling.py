@@ -1,6 +1,7 @@
 """How the rows came to be: their weights, a survey's strata, and their order in time."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from .._base.errors import ArgumentError, DataError
 from .._base.messages import Note
 from .._base.text import counted, listed
 from .._base.wording import Argument, Text
+from .groups import Clustering
 from .orders import is_merely_alphabetical
+from .survey import Replicates, Strata
 from .table.columns import ranks_of, read_column
 
 ROLES = ("weights", "frequency", "strata", "time")
@@ -19,7 +22,7 @@ ROLES = ("weights", "frequency", "strata", "time")
 
 @dataclass(frozen=True)
 class Sampling:
-    """`names` has the column of each of the `ROLES` that was given."""
+    """`names` has the column of each of the `ROLES` that was given, and of any "fpc"."""
 
     names: dict[str, str] = field(default_factory=dict)
     weights: Array | None = None  # as given
@@ -28,6 +31,15 @@ class Sampling:
     is_order_idle: bool = False  # the user says that the order of the rows means nothing
     dispersion: float | None = None  # if the family's variance is trusted
     cause: str | None = None  # the event's code, among competing risks
+    stated: dict[str, Any] = field(default_factory=dict)  # the other arguments, to show the call
+    crossed: Clustering | None = None  # the second of two-way clusters
+    whole: Strata | None = None
+    replicates: Replicates | None = None
+
+    @property
+    def is_survey(self) -> bool:
+        """With more of a design than weights and clusters."""
+        return self.whole is not None or self.replicates is not None
 
     @property
     def prior(self) -> Array | None:
@@ -39,15 +51,22 @@ class Sampling:
         return (scaled / scaled.mean()).astype(np.float32).astype(float)
 
 
-def check_roles(names: dict[str, str]) -> None:
+def check_roles(given: set[str]) -> None:
+    if "replicates" in given and "weights" not in given:
+        raise ArgumentError(Text("{replicates=} needs the full sample's {weights=}."))
+    for other in sorted(given - {"replicates", "weights"}) if "replicates" in given else ():
+        raise ArgumentError(
+            Text("{replicates=} cannot be used with {it}:", it=Argument(other)),
+            "the replicates hold the whole design.",
+        )
     for other, reason in (
         ("frequency", "the copies of a row would share one time."),
-        (
-            "strata",
-            Text("a survey's rows are drawn apart. For a survey of a panel, pass {cluster=}."),
+        *(
+            (role, Text("a survey's rows are drawn apart. For a panel, pass {cluster=}."))
+            for role in ("strata", "fpc")
         ),
     ):
-        if "time" in names and other in names:
+        if "time" in given and other in given:
             raise ArgumentError(
                 Text("{time=} cannot be used with {it}:", it=Argument(other)), reason
             )
@@ -100,33 +119,7 @@ def _amounts(role: str, name: str, series: pd.Series) -> Array:
     return column.values
 
 
-def read_sampling(
-    names: dict[str, str], series: dict[str, pd.Series], clusters: Array | None, is_order_idle: bool
-) -> tuple[Sampling, Array | None]:
-    """Of the kept rows. Also their clusters, which are nested in any strata."""
-    weights = strata = times = None
-    if name := names.get("weights"):
-        weights = read_column(name, series[name]).values
-    if name := names.get("strata"):
-        column = read_column(name, series[name], as_factor=True)
-        strata = column.values
-        if clusters is not None:
-            clusters = pd.factorize(clusters * len(column.levels) + strata)[0]
-        firsts = slice(None) if clusters is None else np.unique(clusters, return_index=True)[1]
-        if len(lonely := np.flatnonzero(np.bincount(strata[firsts]) == 1)):
-            raise DataError(
-                Text("Of {strata=name},", name=name),
-                f"{listed(column.levels[at] for at in lonely)} holds only one "
-                f"{'row' if clusters is None else 'cluster'} of the complete rows, so its variance "
-                "is unknown.",
-                Text("Merge it with a similar stratum, or leave {strata=} out, which is cautious."),
-            )
-    if name := names.get("time"):
-        times = _times(name, series[name], clusters)
-    return Sampling(names, weights, strata, times, is_order_idle), clusters
-
-
-def _times(name: str, series: pd.Series, clusters: Array | None) -> Array:
+def read_times(name: str, series: pd.Series, clusters: Array | None) -> Array:
     column = read_column(name, series)
     if column.kind == "factor" and not column.ordered:
         raise DataError(

@@ -20,9 +20,6 @@ VALUES_FOR_A_SMOOTH = 5
 # deviations would blow up a rare level.
 INDICATOR_SCALE = 0.5
 
-# Conditional logistic regression, as R's clogit() has it.
-MATCHED = "For cases in matched sets, write Surv(one, y) ~ x + strata(set), with a column of ones."
-
 
 @dataclass(frozen=True)
 class Covariate:
@@ -130,12 +127,7 @@ def _check_levels(name: str, wrapper: str, n_levels: int, n_rows: int) -> None:
     if n_levels > limits.LEVELS:
         raise DataError(
             f"{name!r} has {n_levels:,} levels, and the limit is {limits.LEVELS}.",
-            Text(
-                "To compare rows only within its levels, as this formula does, put in its place "
-                "the mean of each other term within them, as a column, and pass {cluster=name}.",
-                name=name,
-            ),
-            MATCHED,
+            f"To compare rows within its levels, as this formula does, absorb it: y ~ x | {name}.",
             Text(
                 "Merging levels, leaving it out ('. - {name}') or {cluster=} alone also compares "
                 "rows across them, which estimates another effect.",

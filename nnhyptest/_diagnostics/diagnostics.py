@@ -12,6 +12,7 @@ from .._base.text import joined
 from .._design import Design
 from .._design.offsets import is_too_wide, possible_exposures, wants_logarithm
 from .._design.order import is_order_open
+from .._design.responses import Mixed
 from .._null.sample import GivenOthers, Sample
 from .proportionality import about_hazards
 
@@ -101,7 +102,8 @@ def ignored_by_comparison(design: Design, dispersion: float) -> list[str]:
     ignored = ["the survey's design"] * design.is_survey
     if design.dataset.sampling.times is not None:
         ignored.append("the dependence in time")
-    if design.dataset.clusters is not None:
+    is_modelled = isinstance(design.response, Mixed) or design.dataset.sampling.replicates
+    if design.dataset.clusters is not None and not is_modelled:
         ignored.append("the clusters")
     is_trusted = design.dataset.sampling.dispersion is not None
     if design.response.is_overdispersed(dispersion) and not (design.is_survey or is_trusted):

@@ -15,6 +15,7 @@ from .._base.threads import Threads, available_cores, single_threaded
 from .._comparison.comparison import Attempt, Comparison, compare, written_gam
 from .._comparison.gam_curves import gam_curves
 from .._design import Term
+from .._design.responses import Mixed
 from .._diagnostics import diagnostics
 from .._hypotheses.setup import Setup, on_first_use
 from .._null.sample import Sample
@@ -54,6 +55,11 @@ class Analysis(Setup):
         """What has the estimates: itself, or else each outcome of a multinomial response."""
         return {"": self}
 
+    @property
+    def imputations(self) -> "list[Analysis]":
+        """Those that it pools, if any."""
+        return []
+
     def stacked(self, table: "Callable[[Analysis], pd.DataFrame]") -> pd.DataFrame:
         """Of the `parts`, with a column for the outcome if there are several."""
         if "" in self.parts:
@@ -74,23 +80,28 @@ class Analysis(Setup):
             ]
             table.loc[are_open.any(axis=1) & table["pvalue"].notna(), ["estimate", "se"]] = np.nan
             table.loc[are_open.all(axis=1), "pvalue"] = np.nan
-        return without_aliased_contrasts(table, self.design)
+        table = without_aliased_contrasts(table, self.design)
+        return table if self.imputations else table.drop(columns="fmi")
 
     @on_first_use
     def correlations(self) -> Array:
         """Of all effects, in the order of their table."""
         parts, terms = self.parts.values(), self.design.terms
         jobs = [partial(covariance.influences, part.sample, t) for part in parts for t in terms]
-        return covariance.correlations(self.on_threads(jobs, None))
+        return covariance.correlations(self.on_threads(jobs, None), self.sample.units)
 
     @on_first_use
     def fitted_network(self) -> FittedNetwork:
         return self.trained_network()
 
     def trained_network(self) -> FittedNetwork:
-        if self.learner:
-            return FittedNetwork.trained(self.sample, self.learner)
-        return FittedNetwork.cross_fitted(self.sample)
+        sample, learner = self.sample, self.learner
+        found = (
+            FittedNetwork.trained(sample, learner)
+            if learner
+            else FittedNetwork.cross_fitted(sample)
+        )
+        return found.shifted(self.design.response.intercept(found.fitted))
 
     @on_first_use
     def written_gam(self) -> Attempt:
@@ -130,9 +141,14 @@ class Analysis(Setup):
         return diagnostics.ignored_by_comparison(self.design, dispersion)
 
     @property
+    def variance_components(self) -> pd.DataFrame | None:
+        response = self.design.response
+        return response.effects.components() if isinstance(response, Mixed) else None
+
+    @property
     def has_link_slopes(self) -> bool:
         """A response without one mean has its slopes and derivatives on the link scale."""
-        return not self.design.family.is_glm
+        return not self.design.response.has_means
 
     def slopes(self, positions: Iterable[int], n_jobs: int | None = None) -> Array:
         """``(terms, 3)``: these terms' slopes, standard errors and degrees of freedom."""

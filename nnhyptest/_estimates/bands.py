@@ -9,6 +9,7 @@ from scipy import linalg, special
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Term
+from .._null import rubin
 from .curve_basis import CurveBasis
 from .groups import Groups
 
@@ -37,9 +38,11 @@ class Curve:
     # Of the sandwich at the knots: a row for each group's curve, and then for each derivative.
     df: Array
     working: Array  # (2, rows): the fit's working residuals and weights
+    imputed: Array | None = None  # each imputation's coefficients, if the rest are their means
 
-    def points(self, values: list[Array], view: View) -> tuple[Array, Array, Array, Array]:
-        """At each group's values: the basis, estimates, errors and degrees of freedom."""
+    def points(self, values: list[Array], view: View) -> tuple[Array, ...]:
+        """At each group's values: the basis, estimates, errors and degrees of freedom; and of
+        imputations, the fraction of missing information."""
         derivative, origin = view.derivative, np.zeros(1)
         if view.reference is not None:
             origin = self.basis(np.array([view.reference]))
@@ -58,11 +61,18 @@ class Curve:
         noise = (df * sandwich + POOLED_DF * pooled) / (df + POOLED_DF)
         variance = noise + smoothing
         ratio = np.divide(variance, noise, out=np.ones(len(noise)), where=noise > 1e-6 * variance)
-        return rows, rows @ self.coefficients, np.sqrt(variance), (df + POOLED_DF) * ratio**2
+        df = (df + POOLED_DF) * ratio**2
+        if self.imputed is None:
+            return rows, rows @ self.coefficients, np.sqrt(variance), df
+        found = rubin.pooled(self.imputed @ rows.T, variance, df)
+        return rows, found.estimate, np.sqrt(found.variance), found.df, found.fmi
 
     def pointwise_level(self, grids: list[Array], view: View, level: float) -> float:
         """At which all points hold at once with that `level`, by the largest of normal draws."""
-        sizes, axes = np.linalg.eigh((self.sandwich + self.pooled) / 2 + self.smoothing)
+        covariance = (self.sandwich + self.pooled) / 2 + self.smoothing
+        if self.imputed is not None:
+            covariance = covariance + np.cov(np.nan_to_num(self.imputed.T))
+        sizes, axes = np.linalg.eigh(covariance)
         loadings = self.points(grids, view)[0] @ (axes * np.sqrt(np.maximum(sizes, 0)))
         loadings /= np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-150)
         draws = Key(0).child("band").generator().standard_normal((DRAWS, len(sizes)))
@@ -88,7 +98,7 @@ def curve_table(
     values = grids
     if at is not None:
         values = [at if term.can_curve else at[np.isin(at, grid)] for grid in grids]
-    _, estimate, se, df = curve.points(values, view)
+    _, estimate, se, df, *fmi = curve.points(values, view)
     margin = special.stdtrit(df, (1 + level) / 2) * se
     shown = np.array([estimate, estimate - margin, estimate + margin])
     if view.reference is not None and not term.can_curve:  # a group may lack that level
@@ -104,5 +114,6 @@ def curve_table(
             "lower": lower,
             "upper": upper,
             "by": np.repeat(np.array(groups.labels, object), list(map(len, values))),
+            **dict(zip(["fmi"], fmi, strict=False)),
         }
     )

@@ -6,18 +6,19 @@ from .._base.arrays import Array
 from .._design import Term
 from .._null.lines import lines
 from .._null.sample import Sample
+from .._null.units import Units
 
 
 def influences(sample: Sample, term: Term) -> Array:
-    """``(effects, units)``, each up to a positive factor."""
-    partial, units = lines(sample, (term,)).partial, sample.units
+    """``(effects, rows)``, each up to a positive factor."""
+    partial = lines(sample, (term,)).partial
     whitening, residuals = partial.reference.whitening, partial.reference.residuals.adjusted
     directions = whitening.back(partial.fit.inverse[1:] @ partial.fit.matrix.T)
-    totals = units.within_strata(units.totals(directions * whitening.innovations(residuals)))
-    return sample.design.response.sign * totals
+    parts = directions * whitening.innovations(residuals)
+    return sample.design.response.sign * parts
 
 
-def correlations(each: list[Array]) -> Array:
-    totals = np.vstack(each)
+def correlations(each: list[Array], units: Units) -> Array:
+    totals = units.contributions(np.vstack(each))
     totals /= np.maximum(np.linalg.norm(totals, axis=1, keepdims=True), 1e-300)
     return np.where(np.eye(len(totals)), 1, totals @ totals.T)

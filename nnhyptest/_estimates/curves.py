@@ -38,10 +38,14 @@ def n_knots(sample: Sample, term: Term, n_curves: int) -> int:
     return max(FEWEST_KNOTS, min(max(KNOTS, asked), room))
 
 
-def curve(sample: Sample, term: Term, by: Term | None) -> Curve:
+def basis_of(sample: Sample, term: Term, by: Term | None) -> CurveBasis:
+    return CurveBasis.of(term, n_knots(sample, term, len(Groups.of(sample.design, by).labels)))
+
+
+def curve(sample: Sample, term: Term, by: Term | None, basis: CurveBasis | None = None) -> Curve:
     design, groups = sample.design, Groups.of(sample.design, by)
     within, terms = groups.indicators, (term, by) if by else (term,)
-    basis = CurveBasis.of(term, n_knots(sample, term, len(within)))
+    basis = basis or basis_of(sample, term, by)
     rotation, penalty = basis.rotated(term.values)
     groups.check_size(design, term, int((penalty == 0).sum()), len(penalty))
 
@@ -51,7 +55,9 @@ def curve(sample: Sample, term: Term, by: Term | None) -> Curve:
     blocks = np.repeat(np.arange(len(within)), len(penalty))
     own = own_basis(products(within, shapes.T).T, np.tile(penalty, len(within)), blocks)
     gaps = own_basis(within[1:].T)
-    if by and by.can_curve:  # it has an effect within its thirds too
+    if by and by.position in design.absorbed:  # so are the gaps
+        gaps = own_basis(within[:0].T)
+    elif by and by.can_curve:  # it has an effect within its thirds too
         of_by = CurveBasis.of(by, n_knots(sample, by, 2))
         turn, roughness = of_by.rotated(by.values)
         gaps = gaps.plus(own_basis(of_by(by.values) @ turn, roughness, len(within)))

@@ -29,6 +29,7 @@ class Effect:
     limits: Array  # (2, SCORES): the lower and the upper
     left: float  # the share of the contrast's variance that the other terms leave
     doubt: float  # the degree to which rough functions of them were allowed for
+    fmi: float = np.nan  # the fraction of missing information, if it pools imputations
 
     def interval(self, level: float) -> tuple[float, float]:
         return interval(self.estimate, self.pvalue, self.limits, level)
@@ -88,11 +89,11 @@ def effect_table(
 ) -> pd.DataFrame:
     """`found` is keyed by the terms' positions."""
     rows = [
-        (design.terms[at].name, e.contrast, e.estimate, e.se, *e.interval(level), e.group, e.pvalue)
-        for at, own in found.items()
+        (name, e.contrast, e.estimate, e.se, *e.interval(level), e.group, e.pvalue, e.fmi)
+        for name, own in ((design.terms[at].name, own) for at, own in found.items())
         for e in own
     ]
-    columns = ["term", "contrast", "estimate", "se", "lower", "upper", "by", "pvalue"]
+    columns = ["term", "contrast", "estimate", "se", "lower", "upper", "by", "pvalue", "fmi"]
     table = pd.DataFrame(rows, columns=columns)
     if exponentiate:
         with np.errstate(over="ignore"):

@@ -95,6 +95,12 @@ class FittedNetwork:
         held_out = eta[sample.units.folds, np.arange(design.n_rows)]
         return cls(learner.network, weights[-1:], scale, line, None, eta[-1], held_out)
 
+    def shifted(self, intercept: float) -> "FittedNetwork":
+        line = np.append(self.line[0] + intercept, self.line[1:])
+        return replace(
+            self, line=line, fitted=self.fitted + intercept, held_out=self.held_out + intercept
+        )
+
     def link(self, engines: Engines, rows: Rows, gradient: bool = False) -> tuple[Array, Array]:
         """The linear predictor, and if asked for, its ``(rows, inputs)`` derivatives."""
         if self.network is None:

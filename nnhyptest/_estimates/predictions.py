@@ -25,6 +25,6 @@ def predictions(analysis: Analysis, rows: Rows, scale: str) -> pd.Series | pd.Da
         if isinstance(response, Ordered):
             return pd.DataFrame(values, columns=response.levels)
         return pd.Series(values, name=response.name)
-    if response.is_profiled:  # its intercept means nothing
+    if not response.has_means:  # its intercept means nothing
         eta = eta - np.average(fitted, weights=response.prior)
     return pd.Series(eta, name=response.name)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from .._base.arrays import Array
-from .._design import Design, Response, Term
+from .._design import Design, Term
 from .._null.contrast import Contrast
 from .._null.lines import columns_of, lines
 from .._null.sample import Sample
@@ -21,7 +21,7 @@ def slope(sample: Sample, term: Term) -> tuple[float, float, float]:
     if len(term.levels) > 2:
         return np.nan, np.nan, np.nan
     response = sample.design.response
-    if response.family.is_glm and not response.family.is_least_squares and not sample.levels:
+    if response.has_means and not response.family.is_least_squares and not sample.levels:
         sample = _on_response_scale(sample, term)
     partial, (raw,) = lines(sample, (term,)).partial, columns_of(term)
     unexplained = 1 - sample.given_others((term,)).explained
@@ -41,8 +41,8 @@ def _on_response_scale(sample: Sample, term: Term) -> Sample:
     response, y = sample.design.response, sample.design.response.y
     if not response.family.has_least_squares_slopes(response.offset):
         null, key = sample.null((term,), "not at all"), sample.key.child("slope", term.position)
-        y = y - response.family.mean(sample.fit_null(null, response, key).fitted)
-    return sample.with_response(Response.gaussian(y, response.prior), (term,))
+        y = y - response.mean(sample.fit_null(null, response, key).fitted)
+    return sample.with_response(response.with_values(y, response.prior), (term,))
 
 
 def slope_table(design: Design, slopes: Array, level: float) -> pd.DataFrame:

@@ -1,10 +1,11 @@
 """Which means are asked for, and the plain data from which all their tables follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._base.arrays import Array
+from .._null import rubin
 
 MEASURES = {"survival": "Survival", "rmst": "Restricted mean", "incidence": "Cumulative incidence"}
 
@@ -32,10 +33,25 @@ class Means:
     dispersions: Array  # (cells, values)
     variance_function: Array  # (cells, 3)
     unsupported: Array  # (cells, values): the share of the rows that hardly ever have that value
+    fmi: Array | None = None  # as the variances are, if it pools imputations
 
     @classmethod
     def joined(cls, parts: "list[Means]") -> "Means":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        *arrays, _ = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, arrays))
+
+    @classmethod
+    def pooled(cls, each: "list[Means]") -> "Means":
+        """Of imputations, by Rubin's rules."""
+        *arrays, _ = zip(*(vars(own).values() for own in each), strict=True)
+        mean, estimates = cls(*(np.mean(own, axis=0) for own in arrays)), np.array(arrays[0])
+        are_means = np.eye(estimates.shape[-1])
+        differences = estimates[..., None] - (1 - are_means) * estimates[..., None, :]
+        found = rubin.pooled(differences, mean.variances, mean.df)
+        within, total = (np.einsum("cii->ci", own) for own in (mean.variances, found.variance))
+        growth = np.divide(total, within, out=np.ones(total.shape), where=within > 0)
+        changes = {"variances": found.variance, "df": found.df, "fmi": found.fmi}
+        return replace(mean, **changes, dispersions=mean.dispersions * growth)
 
 
 def of_differences(covariance: Array) -> Array:

@@ -13,6 +13,7 @@ from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._base.bases import centred, products
 from .._design import Response, Term
+from .._design.responses import Absorbed
 from .._design.terms import moments
 from .._estimates.curve_basis import CurveBasis
 from .._estimates.curves import n_knots, undersmoothed
@@ -44,13 +45,17 @@ class OutcomeModel:
     @property
     def is_estimable(self) -> bool:
         design, (term,) = self.nuisance.sample.design, self.nuisance.terms
-        return self.nuisance.x.explained < 1 - DETERMINED and not design.aliased_levels(term)
+        is_aliased = design.aliased_levels(term) or term.position in design.absorbed
+        return self.nuisance.x.explained < 1 - DETERMINED and not is_aliased
 
     def at(self, value: float) -> tuple[Array, Array]:
         """The linear predictor and the fit's matrix, had every row that value."""
         own, matrix = self.own(np.full(len(self.fit.eta), value)), self.fit.matrix.copy()
         matrix[:, matrix.shape[1] - len(own) :] = own.T
-        return self.response.offset + matrix @ self.fit.coefficients, matrix
+        eta = self.response.offset + matrix @ self.fit.coefficients
+        if isinstance(self.response, Absorbed):
+            eta += self.response.completed(self.fit.eta) - self.fit.eta
+        return eta, matrix
 
 
 def outcome_model(
@@ -93,7 +98,7 @@ def outcome_model(
         bias = penalty * dispersions / looser * (basis.block >= OWN_BLOCKS)
     penalty[basis.block == OWN_BLOCKS - 1] = fit.weights.mean()
     fit = replace(basis, penalty=penalty).fit_as_penalised(response)
-    if not response.is_profiled:  # its weights are a step behind, which shows where events are few
+    if not fit.profiling:  # its weights are a step behind, which shows where events are few
         fit = fit.reweighted(response.weights(fit.eta) / fit.weights)
     return OutcomeModel(nuisance, response, fit, reference(fit), own, bias)
 

@@ -1,7 +1,7 @@
 """A mean by standardisation: predict every row at one value of the term, and average.
 
-A factor's is corrected by the residuals over the propensities, which makes it the augmented
-inverse-probability estimator.
+Without groups, a factor's is corrected by the residuals over the propensities, which makes it the
+augmented inverse-probability estimator.
 """
 
 from dataclasses import replace
@@ -12,6 +12,7 @@ import numpy as np
 from .._base.arrays import Array
 from .._design import Response, Term
 from .._design.families import BINOMIAL, TRIALS
+from .._design.responses import Absorbed, profiled
 from .._estimates.groups import Groups
 from .._null.projection import Projection
 from .._null.sample import Sample
@@ -88,17 +89,25 @@ def _mean(
     eta, matrix = model.at(value)
     predicted, correction = family.mean(eta), np.zeros(len(eta))
     slopes, plain = weights * family.mean_derivative(predicted), weights @ predicted
-    if not term.can_curve and len(seen):
+    # Weighted residuals would undo what a mixed model has allowed for dropout.
+    if not term.can_curve and len(seen) and not response.has_groups:
         correction = rows * inverse_probabilities(whole, term, value)
         correction /= correction @ response.row_weights
         fitted = family.mean(fit.eta)  # this takes a score back to a residual
         correction *= family.mean_derivative(fitted) / family.working_weights(fitted)
 
+    of_groups = np.zeros(len(eta))  # what fixed effects make up for
+    if isinstance(response, Absorbed) and fit.profiling:
+        of_groups = fit.weights * fit.profiling((slopes / fit.weights)[None])[0]
+
+    def explained(influence: Array) -> Array:
+        return of_groups + fit.weights * profiled(influence[None], fit.profiling)[0]
+
     def pull(correction: Array) -> Array:
-        return fit.inverse @ (slopes @ matrix - correction * fit.weights @ fit.matrix)
+        return fit.inverse @ (slopes @ matrix - explained(correction) @ fit.matrix)
 
     influence = correction + fit.matrix @ pull(correction)
-    correction = correction + balance.correction(slopes - fit.weights * influence)
+    correction = correction + balance.correction(slopes - explained(influence))
     estimate = plain + correction @ response.scores(fit.eta)
     if len(seen) and not np.ptp(seen) and not np.any(family.variance(seen[:1])):
         estimate = seen[0]  # as where no row has an event
@@ -142,5 +151,5 @@ def _between_rows(model: OutcomeModel, spreads: Array) -> Array:
     response, units = model.response, model.nuisance.sample.units
     if response.family == TRIALS and response.trusted_dispersion:  # each trial is a unit
         spreads = spreads / np.sqrt(np.maximum(response.row_weights, 1))
-    totals = units.within_strata(units.totals(spreads))
+    totals = units.influences(spreads)
     return totals @ totals.T

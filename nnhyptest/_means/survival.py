@@ -229,12 +229,12 @@ def _as_means(
 ) -> Means:
     """The last three have a row for each value, and in it one for each time."""
     design, units, term = sample.design, sample.units, sample.design.terms[estimand.term]
-    totals = units.within_strata(units.totals(influence)).swapaxes(0, 1)
+    totals = units.influences(influence.swapaxes(0, 1))
     unseen = unseen.swapaxes(0, 1)
     df = np.inf
     if units.are_clusters:  # the units on which the largest of these variances rests
         squares = totals**2 / np.maximum((totals**2).sum(axis=2, keepdims=True), 1e-300)
-        df = np.clip(3 / (squares**2).sum(axis=2).max() - 2, units.count / 4, units.count - 1)
+        df = np.clip(3 / (squares**2).sum(axis=2).max() - 2, units.df / 4, units.df)
     variances = of_differences(totals @ totals.mT * (1 + 1 / df) + unseen @ unseen.mT)
     stops = [follow_up(design, term, value, rows) for value in estimand.values]
     at_risk = np.array([[(own >= time).sum() for own in stops] for time in estimand.times])

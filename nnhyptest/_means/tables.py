@@ -15,6 +15,7 @@ from .._design import Design, Term
 from .._design.table.columns import as_dates, label
 from .._estimates.analysis import Analysis
 from .._estimates.groups import Groups
+from .._estimates.imputed import Imputed
 from .._hypotheses.multiplicity import adjusted
 from .estimand import Estimand, Means
 from .intervals import Mean, Pair
@@ -31,6 +32,10 @@ class Contrasts(NamedTuple):
 
 
 def means_of(analysis: Analysis, estimand: Estimand) -> Means:
+    if estimand not in analysis.known_means and isinstance(analysis, Imputed):
+        by = None if estimand.by is None else analysis.design.terms[estimand.by]
+        each = [means_of(own, estimand) for own, _ in analysis.with_own(by)]
+        analysis.known_means[estimand] = Means.pooled(each)
     if estimand not in analysis.known_means:
         work = survival_means if estimand.measure else adjusted_means
         (found,) = analysis.on_threads([lambda: work(analysis.sample, estimand)], 1)
@@ -61,6 +66,7 @@ def means_table(
         down, up = mean.margins(special.stdtrit(means.df[:, at, at], (1 + level) / 2))
     numbers = {"estimate": mean.estimate, "se": np.sqrt(mean.variance)}
     numbers |= {"lower": mean.estimate - down, "upper": mean.estimate + up}
+    numbers |= {} if means.fmi is None else {"fmi": means.fmi[:, at, at]}
     return _table(design, estimand, "value", names, numbers)
 
 
@@ -96,6 +102,7 @@ def contrasts_table(
         found[~np.isnan(own)] = adjusted(own[~np.isnan(own)], adjust)
     numbers = {"estimate": estimate, "se": se, "lower": limits[0], "upper": limits[1]}
     numbers |= {"pvalue": pvalues, "pvalue_adjusted": all_adjusted}
+    numbers |= {} if means.fmi is None else {"fmi": means.fmi[:, *np.array(pairs).T]}
     labels = [f"{names[i]} {'/' if is_ratio else '-'} {names[j]}" for i, j in pairs]
     return _table(design, estimand, "contrast", np.array(labels, object), numbers)
 

@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from .._base.arrays import Array
+from .._design.grouped_responses import NOTHING_WITHIN
+from .._design.responses import whitened
 from .partial import Partial
 from .reference.distribution import SMALLEST
 
@@ -59,6 +61,11 @@ class Contrast:
             return np.nan
         weights = fit.weights[self.rows]
         whole = weights @ (raw - np.average(raw, weights=weights)) ** 2
+        if self.partial.response.has_groups:
+            total, (own,) = whole, whitened(self.raw[None], fit.profiling)
+            whole = fit.weights @ (own - np.average(own, weights=fit.weights)) ** 2
+            if whole < NOTHING_WITHIN * total:
+                return 0.0
         return min(1.0, 1 / (fit.inverse[self.column, self.column] * whole))
 
     @property
@@ -90,12 +97,18 @@ def joint_pvalue(partial: Partial) -> float:
 def _tested(partial: Partial, directions: Array, eta: Array, rows: Array) -> float:
     """The compared `rows` get an intercept anew, so that they keep their total."""
     response, reference = partial.response, partial.reference
+
+    def along_rows(eta: Array) -> tuple[Array, float]:
+        """The information that their intercept shares with each row, and its own."""
+        weights = response.weights(eta)
+        shared = weights * response.whitened(response.whitened(1.0 * rows[None], eta), eta)[0]
+        return shared, float(max(shared @ rows, NOTHING_WITHIN * weights @ rows))
+
     for _ in range(0 if response.is_profiled and rows.all() else MOST_STEPS):
-        step = response.scores(eta) @ rows / (response.weights(eta) @ rows)
+        step = response.scores(eta) @ rows / along_rows(eta)[1]
         if abs(step) < SETTLED:
             break
         eta = eta + rows * (step if response.family.is_least_squares else np.clip(step, -1, 1))
-    reference = reference.at(eta)
-    weights = reference.weights * rows
-    directions = directions - np.outer(directions @ weights / weights.sum(), rows)
+    reference, (shared, own) = reference.at(eta), along_rows(eta)
+    directions = directions - np.outer(directions @ shared / own, rows)
     return reference.joint_pvalue(directions, directions @ response.scores(eta), is_fitted=True)

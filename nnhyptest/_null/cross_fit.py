@@ -16,6 +16,7 @@ from .units import N_FOLDS, Units
 EPOCHS, RATE, DECAY = 100, 0.03, 0.97
 BLEND_WEIGHTS = np.linspace(0, 1, 41)
 REFERENCE_ROWS = 500  # at which the settings here and of the learners were calibrated
+MOST_DILUTION = 4.0
 SPLIT_ROWS, MOST_SPLITS = 1_000, 4  # splits times rows; with more rows one split is steady enough
 
 
@@ -120,11 +121,22 @@ def _split(
     )
     trained[~np.isfinite(trained).all(axis=1)] = 0  # leaves that fold its linear fit
     output = engine.evaluate(network, trained, task.inputs)[0].reshape(n_l2, N_FOLDS, -1)
+    if response.has_groups:
+        scale *= _dilution(response, output.mean(axis=(0, 1), dtype=float), lines.eta)
     predictions = base + scale * output
     rows = np.arange(len(y))
     fits = np.array([predictions.mean(axis=1), predictions[:, folds, rows]])
     of_lines = np.array([base.mean(axis=0), base[folds, rows]])
     return network, scale, trained.reshape(n_l2, N_FOLDS, -1), linear, of_lines, fits
+
+
+def _dilution(response: Response, output: Array, eta: Array) -> float:
+    """The groups' effects take part of any curve, so a network that learns what they leave finds it
+    flatter. This multiple of its `output` fits best beside them."""
+    weights = response.plain.weights(response.completed(eta))
+    output = output - np.average(output, weights=weights)
+    whole, within = weights @ output**2, response.information(output, eta)
+    return min(MOST_DILUTION, float(whole / within)) if within > 0 else 1.0
 
 
 def n_splits(n_rows: int) -> int:
@@ -135,9 +147,7 @@ def scaled(response: Response, change: Array, deviance: float) -> Array:
     """A `change` in that `deviance`, over the dispersion: twice a log likelihood ratio."""
     if not response.family.has_dispersion:
         return change / response.replication
-    return (
-        change * response.size / response.replication / max(deviance, np.finfo(float).tiny ** 0.5)
-    )
+    return change * response.df / response.replication / max(deviance, np.finfo(float).tiny ** 0.5)
 
 
 def best_weight(response: Response, start: Array, step: Array) -> float:

@@ -26,7 +26,8 @@ def relevant_others(sample: Sample, terms: tuple[Term, ...], fit: NullFit) -> Ar
 def efficient(sample: Sample, terms: tuple[Term, ...], fit: NullFit, others: Array) -> Response:
     """The precisions follow the `others`, and their part of the additive fit."""
     response = sample.response
-    if sample.steps.weighs and response.family.has_dispersion and not sample.knows_variances:
+    may_vary = response.family.has_dispersion and not sample.knows_variances
+    if sample.steps.weighs and may_vary and not response.has_groups:
         count = np.isin(fit.columns, sample.basis.columns(sample.other_components(terms))).sum()
         part = fit.gam.matrix[:, :count] @ fit.gam.coefficients[:count] + response.offset
         predictors = sample.clipped[:, others].astype(float)

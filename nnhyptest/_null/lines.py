@@ -21,7 +21,8 @@ class Lines:
     is_estimable: bool  # whether the other terms leave anything of them
     pvalue: float  # that all its coefficients are 0
     without_rough: float  # the same, had the nuisance model not been in doubt
-    # The same, with outlying responses winsorised, and the rows weighted by precision.
+    # With outlying responses winsorised, and the rows weighted by precision; and its p-value.
+    weighted: Partial
     efficient: float
     beyond: ResidualNull  # that the lines are all there is
 
@@ -74,6 +75,5 @@ def _lines(nuisance: Nuisance) -> Lines:
     if (response := nuisance.efficient) is not sample.response:
         weighted = nuisance.partial(response, nuisance.projection(response))
         efficient = of_all(weighted)
-    return Lines(
-        plain, is_estimable, pvalue, without_rough, efficient, ResidualNull.of(nuisance, weighted)
-    )
+    beyond = ResidualNull.of(nuisance, weighted)
+    return Lines(plain, is_estimable, pvalue, without_rough, weighted, efficient, beyond)

@@ -46,5 +46,5 @@ def outlying(response: Response, fitted: Array, held_out: Array) -> Array:
 
 def winsorised(response: Response, is_outlying: Array, fitted: Array) -> Response:
     """The nuisance model would else bend toward these rows, and misjudge all the others."""
-    rest, mean = response.y[~is_outlying], response.family.mean(fitted)
+    rest, mean = response.y[~is_outlying], response.mean(fitted)
     return replace(response, y=np.where(is_outlying, mean.clip(rest.min(), rest.max()), response.y))

@@ -91,9 +91,10 @@ class Nuisance:
         matrix, own = self.sample.basis.matrix, self.own
         if own.matrix.size:
             root = np.sqrt(projection.weights)[:, None]
-            moved = projection.off_smoother(matrix, own.matrix.T).T
-            left = projection.of_directions(matrix, self.instruments).T
-            own = replace(own, matrix=left @ linalg.lstsq(left * root, moved * root, cond=1e-9)[0])
+            moved = projection.off_smoother(matrix, own.matrix.T)
+            left = projection.of_directions(matrix, self.instruments)
+            stage = (projection.whitened(each).T * root for each in (left, moved))
+            own = replace(own, matrix=left.T @ linalg.lstsq(*stage, cond=1e-9)[0])
         offset = self.fit.fitted - own.matrix @ self.start
         return self.sample.basis.of([]).plus(own), replace(response, offset=offset)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
-from .._design.responses import Profiling, profiled
+from .._design.responses import Profiling, profiled, whitened
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,10 @@ class Projection:
 
     def off_smoother(self, matrix: Array, directions: Array) -> Array:
         return directions - self._smoothed(matrix, self._weighted(directions))
+
+    def whitened(self, directions: Array) -> Array:
+        """What any groups leave of them."""
+        return whitened(directions, self.profiling)
 
     def _weighted(self, functions: Array) -> Array:
         return self.weights * profiled(functions, self.profiling)

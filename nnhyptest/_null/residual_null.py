@@ -29,7 +29,7 @@ class ResidualNull:
     @classmethod
     def of(cls, nuisance: Nuisance, partial: Partial) -> "ResidualNull":
         sample, x, projection = nuisance.sample, nuisance.x, partial.projection
-        left = projection.of_directions(sample.basis.matrix, x.inputs)
+        left = projection.whitened(projection.of_directions(sample.basis.matrix, x.inputs))
         n_effective = effective_count(
             sample.units.totals((left**2).sum(axis=0) * projection.weights)
         )

@@ -15,7 +15,7 @@ from .._additive.thinning import worthwhile
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Design, Response, Term
-from .._design.responses import Categories
+from .._design.responses import Absorbed, Categories
 from .._engines import Engines
 from .full_model import FullModel
 from .misspecification import Gains, degree
@@ -53,6 +53,7 @@ class GivenOthers(NamedTuple):
     cross_fitted: Array  # the additive model's part in sample, and the networks' out of fold
     undersmoothed: Array  # (any number, rows), as in `NullFit`
     strengths: Array  # of those
+    variances: Array  # of the inputs, within any absorbed groups
     gains: Gains  # the largest of any input
 
     @classmethod
@@ -68,7 +69,7 @@ class GivenOthers(NamedTuple):
     @property
     def explained(self) -> float:
         """The out-of-fold R-squared."""
-        return float(1 - ((self.inputs - self.held_out) ** 2).mean() / self.inputs.var(1).mean())
+        return float(1 - ((self.inputs - self.held_out) ** 2).mean() / self.variances.mean())
 
 
 @dataclass(eq=False)
@@ -82,6 +83,7 @@ class Sample:
     # What tests, slopes and diagnostics share. Each value is a function of its key alone.
     shared: dict[Key, Any] = field(default_factory=dict, repr=False)
     levels: tuple[int, ...] = ()  # of a multinomial response, if this is the sample of two of them
+    imputations: "tuple[Sample, ...]" = ()  # the others, if it is the first of several
 
     @classmethod
     def of(
@@ -100,7 +102,8 @@ class Sample:
         response = self.design.response
         assert isinstance(response, Categories)
         design = replace(self.design, response=response.between(first, second))
-        return replace(self, design=design, levels=(first, second))
+        others = tuple(own.between(first, second) for own in self.imputations)
+        return replace(self, design=design, levels=(first, second), imputations=others)
 
     def with_response(self, response: Response, terms: tuple[Term, ...]) -> "Sample":
         """It shares these terms' fit by the others."""
@@ -234,6 +237,15 @@ class Sample:
         is_wide = n_terms >= WIDE and n_rows * n_terms >= WIDE_CELLS
         return self.steps.shares and (n_rows >= LONG or is_wide)
 
+    @property
+    def can_resample(self) -> bool:
+        return self.units.can_resample and not self.imputations
+
+    @property
+    def trains_on_residuals(self) -> bool:
+        """Whether the default test has its networks."""
+        return self.can_resample and not self.is_large
+
     @cached_property
     def full_model(self) -> FullModel:
         null, terms = self.null((), "not at all"), self.design.terms
@@ -251,6 +263,8 @@ class Sample:
         """Fit what is shared, before threads or workers each would."""
         for sample in self.comparisons if self.is_large else ():
             _ = sample.full_model
+        for own in self.imputations:
+            own.prepare()
 
     def given_others(self, terms: tuple[Term, ...]) -> GivenOthers:
         key = Key(self.seed).child("given others", *(term.position for term in terms))
@@ -268,17 +282,22 @@ class Sample:
         stages = [stage for stage in self.steps.stages if few or not stage.trains_networks]
         lines, parts = self.basis.lines(null.components), []
         prior = None if self.design.weights_are_trials else self.design.dataset.sampling.prior
-        for response in (
-            Response.gaussian(values, prior, self.units.replication) for values in inputs
-        ):
+        like = self.response.plain if null.tested <= self.design.absorbed else self.response
+        for values in inputs:
+            response = like.with_values(values, prior, self.units.replication)
             fit = self.fit_null(null, response, key, stages)
             on_lines = fit.gain_on(self.units.held_out(lines.fit(response)))
-            in_sample, held_out = np.broadcast_to(fit.of_networks, (2, len(response.y)))
-            crossed = fit.fitted - in_sample + held_out
-            fits = response.y[None], fit.fitted[None], fit.held_out[None], crossed[None]
-            more = np.reshape([eta for eta, _ in fit.undersmoothed], (-1, len(response.y)))
+            in_sample, held_out = np.broadcast_to(fit.of_networks, (2, len(values)))
+            fits = [fit.fitted, fit.held_out, fit.fitted - in_sample + held_out]
+            variance = values.var(keepdims=True)
+            # A random effect's prediction would depend on who dropped out, and so on the response.
+            if isinstance(response, Absorbed):
+                fits[:2] = map(response.completed, fits[:2])
+                variance = response.whitened(values[None], response.offset).var(axis=1) + 1e-12
+            more = np.reshape([eta for eta, _ in fit.undersmoothed], (-1, len(values)))
             strengths = np.array([strength for _, strength in fit.undersmoothed])
-            parts.append(GivenOthers(*fits, more, strengths, fit.gains._replace(on_lines=on_lines)))
+            rest = more, strengths, variance, fit.gains._replace(on_lines=on_lines)
+            parts.append(GivenOthers._make([*np.array([values, *fits])[:, None], *rest]))
         return GivenOthers.joined(parts)
 
     @property

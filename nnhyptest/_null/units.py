@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from .._additive.reml import AdditiveFit
-from .._base.arrays import Array
+from .._base.arrays import Array, indicators, sums
 from .._base.seeds import Key
 from .._design import Design
+from .sandwiches import Crossed, Replicated, Stratified, survey_of
 
 N_FOLDS = 5
 
@@ -28,23 +28,28 @@ class Units:
     of_rows: Array  # the number of each row's unit
     are_clusters: bool
     key: Key  # of the folds
-    strata: Array | None = None  # of each unit
+    survey: Stratified | Replicated | None = None
     timeline: Timeline | None = None  # if they are blocks of time
     copies: Array | None = None  # numbers that a frequency's copies share, to be held out together
+    crossed: Crossed | None = None
+    # A survey's weights. Unlike a precision, one multiplies its row's variance twice.
+    weights: Array | float = 1.0
 
     @classmethod
     def of(cls, design: Design, seed: int) -> "Units":
-        groups, sampling, strata, timeline = design.groups, design.dataset.sampling, None, None
+        groups, sampling, timeline = design.groups, design.dataset.sampling, None
         numbers, copies = np.arange(design.n_rows) if groups is None else groups, None
-        if sampling.strata is not None:
-            strata = sampling.strata[np.unique(numbers, return_index=True)[1]]
         if design.has_blocks and sampling.times is not None:
             series = design.dataset.clusters
             series = np.zeros(design.n_rows, int) if series is None else series
             timeline = Timeline(np.lexsort([sampling.times, series]), series)
         if "frequency" in sampling.names and groups is None:
             copies = _copies(design)
-        return cls(numbers, groups is not None, Key(seed).child("folds"), strata, timeline, copies)
+        crossed = sampling.crossed and Crossed.of(numbers, sampling.crossed.codes)
+        key, survey = Key(seed).child("folds"), survey_of(sampling, numbers)
+        weights = sampling.prior if survey and not design.weights_are_trials else None
+        parts = survey, timeline, copies, crossed, 1.0 if weights is None else weights
+        return cls(numbers, groups is not None, key, *parts)
 
     @property
     def name(self) -> str:
@@ -53,6 +58,29 @@ class Units:
     @cached_property
     def count(self) -> int:
         return int(self.of_rows.max()) + 1
+
+    @property
+    def df(self) -> int:
+        """Of the design."""
+        if self.survey:
+            return self.survey.df
+        return (self.crossed.count if self.crossed else self.count) - 1
+
+    @property
+    def are_plain_rows(self) -> bool:
+        return not self.are_clusters and not self.survey
+
+    @property
+    def can_resample(self) -> bool:
+        """Whether a wild bootstrap of them has the scores' variance."""
+        return not self.crossed and not isinstance(self.survey, Replicated)
+
+    @cached_property
+    def scales(self) -> Array | None:
+        """Of each row's part in a score, if the design makes any other than 1."""
+        if not self.survey or np.allclose(self.survey.factors, 1):
+            return None
+        return np.sqrt(self.survey.factors)[self.of_rows]
 
     @property
     def replication(self) -> float:
@@ -82,34 +110,33 @@ class Units:
         return fit.held_out(self.groups if self.copies is None else self.copies)
 
     def totals(self, values: Array) -> Array:
-        """Of each unit, along the last axis. The squares of scores' totals make a sandwich."""
-        return _sums(self._members, values) if self.are_clusters else values
+        """Of each unit, along the last axis."""
+        return sums(self._members, values) if self.are_clusters else values
 
-    def within_strata(self, totals: Array) -> Array:
-        """``(..., units)`` about their strata's means, and scaled to keep their variance."""
-        if self.strata is None:
-            return totals
-        sizes = np.bincount(self.strata)
-        means = _sums(self._members_of_strata, totals) / sizes
-        return (totals - means[..., self.strata]) * np.sqrt(sizes / (sizes - 1))[self.strata]
+    def contributions(self, parts: Array) -> Array:
+        """From the rows' ``(..., scores, rows)`` parts, times any `scales`, to ``(..., scores, any
+        number)``, whose products add up to the scores' sandwich."""
+        totals = self.totals(parts)
+        if self.crossed:
+            return np.concatenate([totals, self.crossed.excess(parts)], axis=-1)
+        return self.survey.deviations(totals) if self.survey else totals
+
+    def influences(self, parts: Array) -> Array:
+        """The `contributions` of parts that lack their scales."""
+        return self.contributions(parts if self.scales is None else parts * self.scales)
 
     def concentration(self, shares: Array) -> Array:
         """One over Satterthwaite's degrees of freedom, of a sandwich in whose mean the units have
         these ``(..., units)`` shares."""
-        if self.strata is None:
-            return (shares**2).sum(axis=-1)
-        sizes, members = np.bincount(self.strata), self._members_of_strata
-        each = _sums(members, shares**2) * sizes * (sizes - 2) + _sums(members, shares) ** 2
-        return each @ (sizes - 1.0) ** -2
+        return self.survey.concentration(shares) if self.survey else (shares**2).sum(axis=-1)
+
+    def most_df(self, information: Array, residual_df: int) -> Array | int:
+        """Of scores in which the rows have this ``(..., rows)`` information."""
+        return self.crossed.df(information) if self.crossed else residual_df
 
     @cached_property
     def _members(self) -> Any:
-        return _indicators(self.of_rows)
-
-    @cached_property
-    def _members_of_strata(self) -> Any:
-        assert self.strata is not None
-        return _indicators(self.strata)
+        return indicators(self.of_rows)
 
 
 def _copies(design: Design) -> Array:
@@ -118,15 +145,6 @@ def _copies(design: Design) -> Array:
     patterns = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(design.inputs), index=False))[0]
     are_alike = pd.Series(design.response.y).groupby(patterns).transform("nunique") == 1
     return pd.factorize(np.where(are_alike, patterns, -1 - np.arange(len(patterns))))[0]
-
-
-def _indicators(numbers: Array) -> Any:
-    return sparse.csr_array((np.ones(len(numbers)), (numbers, np.arange(len(numbers)))))
-
-
-def _sums(members: Any, values: Array) -> Array:
-    flat = values.reshape(-1, values.shape[-1])
-    return (members @ flat.T).T.reshape(*values.shape[:-1], members.shape[0])
 
 
 def effective_count(parts: Array) -> float:

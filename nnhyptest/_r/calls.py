@@ -41,12 +41,14 @@ def fit(
     notes: list[str],
     is_seeded: bool,
     n_omitted: float | None,
+    is_imputed: bool,
 ) -> dict[str, Any]:
     """If `data` are the rows of a model fitted in R, that has dropped `n_omitted` others."""
     options = with_counts(options)
     if "network" in options:
         options["network"] = _network(**options["network"])
-    analysis = fitting.fit(formula, read_table(data, notes), **options)._analysis
+    tables = [read_table(each, notes) for each in data] if is_imputed else read_table(data, notes)
+    analysis = fitting.fit(formula, tables, **options)._analysis
     if n_omitted is not None:
         design = analysis.design
         if lost := design.dataset.n_dropped:
@@ -140,8 +142,7 @@ def covariance(fit: Fit) -> dict[str, Any]:
 def residual_df(fit: Fit) -> int:
     design = fit._analysis.design
     units, df = Units.of(design, 0), design.n_rows - design.inputs.shape[1] - 1
-    n_strata = 1 if units.strata is None else int(units.strata.max()) + 1
-    return max(1, min(df, units.count - n_strata))
+    return max(1, min(df - design.response.n_absorbed, units.df))
 
 
 def columns(fit: Fit) -> dict[str, Any]:

@@ -28,7 +28,7 @@ from .locking import locked
 
 # A release that changes what a seed gives, or how any key of `_subject` is worked out, must raise
 # this. A checkpoint of another revision starts again, beside a copy of its file.
-REVISION, REVISION_KEY = 6, "revision of the method"
+REVISION, REVISION_KEY = 7, "revision of the method"
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 
@@ -145,12 +145,16 @@ def _subject(setup: Setup) -> dict[str, Any]:
         network["module"] = setup.learner.network.signature
         outputs = setup.learner.network.probe(setup.design.inputs.shape[1])
     clusters = [] if dataset.clusters is None else [dataset.clusters]
+    clusters += [sampling.crossed.codes] if sampling.crossed else []
+    survey = [sampling.whole.sizes, sampling.whole.factors] if sampling.whole else []
+    survey += vars(sampling.replicates).values() if sampling.replicates else []
+    tables = [dataset, *(own.design.dataset for own in setup.sample.imputations)]
     meanings = json.dumps(
         [(n, c.kind, c.levels, c.ordered, c.declared) for n, c in dataset.columns.items()]
     )
     terms = json.dumps(describe_terms(dataset.formula))
     return {
-        "data": _digest(*(column.values for column in dataset.columns.values())),
+        "data": _digest(*(column.values for own in tables for column in own.columns.values())),
         "columns' names, types or levels": hashlib.sha256(meanings.encode()).hexdigest(),
         "formula": hashlib.sha256(terms.encode()).hexdigest(),
         "family": setup.design.family.name,
@@ -159,6 +163,7 @@ def _subject(setup: Setup) -> dict[str, Any]:
             None if values is None else _digest(values)
             for values in (sampling.weights, sampling.strata, sampling.times)
         ],
+        "survey's design": _digest(*survey),
         "dispersion": sampling.dispersion,
         "cause": sampling.cause,
         "network": network,

@@ -11,7 +11,7 @@ from .._estimates.curve_basis import CurveBasis
 from .._estimates.effects import Effect
 from .._means.estimand import Estimand, Means
 
-NUMBERS = ("estimate", "se", "left", "pvalue", "doubt")  # of an effect, before its limits
+NUMBERS = ("estimate", "se", "left", "pvalue", "doubt", "fmi")  # of an effect, before its limits
 
 
 def describe_estimates(analysis: Analysis) -> dict[str, Any]:
@@ -100,6 +100,7 @@ def _describe_curve(curve: Curve) -> dict[str, Any]:
         "covariances": np.array([curve.sandwich, curve.pooled, curve.smoothing]),
         "df": curve.df,
         "working": curve.working,
+        "imputed": curve.imputed,
     }
 
 
@@ -109,4 +110,4 @@ def _restore_curve(stored: dict[str, Any]) -> Curve:
     )
     sandwich, pooled, smoothing = stored["covariances"]
     coefficients, df, working = stored["coefficients"], stored["df"], stored["working"]
-    return Curve(basis, coefficients, sandwich, pooled, smoothing, df, working)
+    return Curve(basis, coefficients, sandwich, pooled, smoothing, df, working, stored["imputed"])

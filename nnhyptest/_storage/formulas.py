@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from .._design.formula import Composite, Expression, Formula, Interaction, WrittenCovariate
+from .._design.formula import (
+    Composite,
+    Expression,
+    Formula,
+    Interaction,
+    RandomTerm,
+    WrittenCovariate,
+)
 from .._design.formula.tree import Call, Constant, Name, Node, children
 
 
@@ -11,6 +18,15 @@ def describe_terms(formula: Formula) -> dict[str, Any]:
         "response": _describe(formula.response),
         "parts": list(map(_describe, formula.parts)),
         "strata": list(map(_describe, formula.strata)),
+        "absorbed": [list(map(_describe, factor)) for factor in formula.absorbed],
+        "random": [
+            {
+                "group": list(map(_describe, each.group)),
+                "slopes": list(map(_describe, each.slopes)),
+                "has_intercept": each.has_intercept,
+            }
+            for each in formula.random
+        ],
         "offsets": list(map(_describe, formula.offsets)),
         "predictors": [
             {
@@ -57,6 +73,15 @@ def restore_formula(text: str, stored: dict[str, Any]) -> Formula:
         ),
         tuple(map(_restore, stored["parts"])),
         tuple(map(_restore, stored["strata"])),
+        tuple(tuple(map(_restore, factor)) for factor in stored["absorbed"]),
+        tuple(
+            RandomTerm(
+                tuple(map(_restore, each["group"])),
+                tuple(map(_restore, each["slopes"])),
+                each["has_intercept"],
+            )
+            for each in stored["random"]
+        ),
     )
 
 

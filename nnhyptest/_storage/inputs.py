@@ -7,15 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._design import Column, Dataset
+from .._design import Column, Dataset, Design
+from .._design.groups import Clustering
+from .._design.responses import Mixed
 from .._design.sampling import Sampling
+from .._design.survey import Replicates, Strata
 from .._engines.specification import MLP, NAM, Specification, TorchNetwork
 from .formulas import describe_terms, restore_formula
 from .messages import describe_messages, describe_text, restore_messages, restore_text
 
 
-def describe_dataset(dataset: Dataset) -> dict[str, Any]:
+def describe_dataset(design: Design) -> dict[str, Any]:
+    dataset, response = design.dataset, design.response
     index, sampling = dataset.index, dataset.sampling
+    crossed, whole, replicates = sampling.crossed, sampling.whole, sampling.replicates
     return {
         "formula": dataset.formula.text,
         "terms": describe_terms(dataset.formula),
@@ -33,7 +38,14 @@ def describe_dataset(dataset: Dataset) -> dict[str, Any]:
             "is_order_idle": sampling.is_order_idle,
             "dispersion": sampling.dispersion,
             "cause": sampling.cause,
+            "stated": sampling.stated,
+            "crossed": crossed and {"name": crossed.name, "codes": crossed.codes},
+            "whole": whole
+            and {"sizes": whole.sizes, "fractions": whole.fractions, "lonely": whole.lonely},
+            "replicates": replicates
+            and {"factors": replicates.factors, "scales": replicates.scales},
         },
+        "variance_components": response.effects.parameters if isinstance(response, Mixed) else None,
         "notes": list(map(describe_text, dataset.notes)),
         "warnings": describe_messages(dataset.warnings),
     }
@@ -43,6 +55,8 @@ def restore_dataset(stored: dict[str, Any]) -> Dataset:
     names, cluster = tuple(stored["names"]), stored["cluster"]
     levels = [_restore_labels(level) for level in stored["index"]]
     columns = {column["name"]: restore_column(column) for column in stored["columns"]}
+    sampling = stored["sampling"]
+    parts = ("crossed", Clustering), ("whole", Strata), ("replicates", Replicates)
     return Dataset(
         restore_formula(stored["formula"], stored["terms"]),
         names,
@@ -53,7 +67,8 @@ def restore_dataset(stored: dict[str, Any]) -> Dataset:
         stored["clusters"],
         tuple(map(restore_text, stored["notes"])),
         restore_messages(stored["warnings"]),
-        Sampling(**stored["sampling"]),
+        Sampling(**sampling | {key: kind(**sampling[key]) for key, kind in parts if sampling[key]}),
+        stored["variance_components"],
     )
 
 

@@ -22,7 +22,7 @@ from .._design.families import FAMILIES
 from .._design.formula import Expression, Formula, Value, parse_formula
 from .._design.formula.names import Token, find_column
 from .._design.formula.scope import Scope
-from .._design.formula.syntax import expand, sides
+from .._design.formula.syntax import expand, read_side, sides
 from .._design.formula.terms import collected
 from .._design.formula.tree import COMPARISONS, Call, Constant, Name, Node, mapped
 from .._null.units import Units
@@ -104,6 +104,9 @@ def _result_to_3(stored: Content) -> None:
 def _result_to_4(stored: Content) -> None:
     data, comparison = stored["data"], stored["comparison"]
     data["sampling"] |= {"is_order_idle": False, "dispersion": None, "cause": None}
+    data["sampling"] |= {"stated": {"cluster": data["cluster"]}, "crossed": None}
+    data["sampling"] |= {"whole": _whole_strata(data), "replicates": None}
+    data["variance_components"] = None
     text, names = data["formula"], data["names"]
     reserved = [*filter(None, [data["cluster"]]), *data["sampling"]["names"].values()]
     for column in data["columns"]:
@@ -123,21 +126,34 @@ def _result_to_4(stored: Content) -> None:
     terms = stored.get("outcomes", [stored])[0]["slopes"]["terms"]
     stored["checks"] = [{"terms": [position], "warnings": []} for position in terms]
     upgraded_findings(stored["run"])
-    stored |= {"means": [], "interactions": [], "correlations": None}
+    stored |= {"means": [], "interactions": [], "correlations": None, "imputations": []}
     df = _design_df(stored)
     for part in stored.get("outcomes", [stored]):
         slopes = np.reshape(part["slopes"]["values"], (-1, 2))
         part["slopes"]["values"] = np.insert(slopes, 2, df, axis=1)
         for row in (row for own in part["estimates"]["effects"] for row in own["rows"]):
-            row["numbers"] = np.insert(row["numbers"], 3, [np.nan, 0])  # no p-value, no doubt
+            # It has no p-value, no doubt and no imputations.
+            row["numbers"] = np.insert(row["numbers"], 3, [np.nan, 0, np.nan])
+        for curve in part["estimates"]["curves"]:
+            curve["imputed"] = None
+
+
+def _whole_strata(data: Content) -> Content | None:
+    """Its rows were the whole survey."""
+    if (strata := data["sampling"]["strata"]) is None:
+        return None
+    if data["clusters"] is not None:
+        strata = strata[np.unique(data["clusters"], return_index=True)[1]]
+    sizes = np.bincount(strata)
+    return {"sizes": sizes, "fractions": np.zeros(len(sizes)), "lonely": "fail"}
 
 
 def _design_df(stored: Content) -> int:
     """Those of every slope: the units less the strata, the clusters less 1, or as in `lm`."""
     design = make_design(restore_dataset(stored["data"]), FAMILIES[stored["family"]])
     units = Units.of(design, 0)
-    if units.strata is not None:
-        return units.count - int(units.strata.max()) - 1
+    if units.survey:
+        return units.df
     return max(1, units.count - 1 - (0 if units.are_clusters else design.inputs.shape[1]))
 
 
@@ -160,8 +176,9 @@ def _as_first_read(
     (left, right), scope = map(_made_explicit, sides(text)), Scope(names, [])
     on_left = [find_column(word, names, []) for kind, word in left if kind == "quoted"]
     # The left side had no intercept, so it may remove one.
-    ((response,),) = expand(text, [*left, ("operator", "+"), ("number", "1")], scope, ())
-    terms = expand(text, right, scope, [*reserved, *on_left])
+    with_intercept = read_side(text, [*left, ("operator", "+"), ("number", "1")])
+    ((response,),) = expand(text, with_intercept, scope, ())
+    terms = expand(text, read_side(text, right), scope, [*reserved, *on_left])
     formula = collected(text, Expression.checked(response), terms)
     numeric = {p.expression.variables for p in formula.predictors if p.wrapper != "C"}
     predictors = (

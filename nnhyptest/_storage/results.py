@@ -15,7 +15,7 @@ from .._engines.network import Network
 from .._engines.settings import ACTIVATIONS
 from .._estimates.analysis import Analysis
 from .._estimates.fitted_network import FittedNetwork
-from .._estimates.outcomes import analysis_of
+from .._estimates.imputed import analysis_of_all
 from .._hypotheses.findings import Findings
 from .._null.soft_clip import SoftClip
 from . import archive
@@ -46,7 +46,7 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
     parts = [_describe_part(part, positions) for part in analysis.parts.values()]
     is_papers = findings.settings.method == "permutation"
     content = {
-        "data": describe_dataset(design.dataset),
+        "data": describe_dataset(design),
         "family": design.family.name,
         "seed": analysis.seed,
         "gam": analysis.gam,
@@ -68,6 +68,16 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
                 {"term": term, "values": own} for term, own in comparison.coefficients.items()
             ],
         },
+        "imputations": [
+            {
+                "data": describe_dataset(own.design),
+                "splines": describe_splines(own),
+                "predictors": [
+                    _describe_fitted(part.fitted_network) for part in own.parts.values()
+                ],
+            }
+            for own in analysis.imputations[1:]
+        ],
         "run": describe_findings(findings),
     }
     archive.write(path, "result", content)
@@ -76,13 +86,16 @@ def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
 def load_result(path: Path) -> tuple[Analysis, Findings]:
     with archive.reading(path, "result") as content:
         stored = upgraded_result(content)
-        design = make_design(restore_dataset(stored["data"]), FAMILIES[stored["family"]])
+        design, *others = (
+            make_design(restore_dataset(own["data"]), FAMILIES[stored["family"]])
+            for own in (stored, *stored["imputations"])
+        )
         network = restore_network(stored["network"])
         comparison = stored["comparison"]
         table = pd.DataFrame(comparison["keys"], columns=COLUMNS[:3])
         table[COLUMNS[3:]] = comparison["values"]
         engines, gam = Engines(stored["engine"]), (stored["gam"], stored["gam_description"])
-        analysis = analysis_of(design, network, *gam, engines, stored["seed"])
+        analysis = analysis_of_all([design, *others], network, *gam, engines, stored["seed"])
         analysis.chosen = network
         analysis.comparison = Comparison(
             table,
@@ -96,6 +109,7 @@ def load_result(path: Path) -> tuple[Analysis, Findings]:
             analysis.parts.values(), stored.get("outcomes", [stored]), strict=True
         ):
             _restore_part(own, part)
+        _restore_imputations(stored["imputations"], analysis)
         _restore_fit(stored, analysis)
         restore_joint(stored, analysis)
         if paper_network := restore_network(stored["paper_network"]):
@@ -114,6 +128,16 @@ def _describe_part(analysis: Analysis, positions: list[int]) -> dict[str, Any]:
         "slopes": {"terms": positions, "values": analysis.slopes(positions)},
         "estimates": describe_estimates(analysis),
     }
+
+
+def _restore_imputations(stored: list[dict[str, Any]], analysis: Analysis) -> None:
+    """The first is the analysis' own."""
+    for own, imputation in zip(stored, analysis.imputations[1:], strict=True):
+        restore_splines(own["splines"], imputation)
+        for part, fitted in zip(imputation.parts.values(), own["predictors"], strict=True):
+            part.fitted_network = _restore_fitted(fitted, part.design)
+    for part in analysis.parts.values() if stored else ():
+        part.imputations[0].fitted_network = part.fitted_network
 
 
 def _describe_fit(analysis: Analysis) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 has_package <- function(name) as.numeric(requireNamespace(name, quietly = TRUE))
 
+not_columns <- c("x", "family", "link", "lonely", "replicates", "scales")
+
 # The coefficients of the columns of `given$x`, their covariance, and the degrees of freedom of an F
 # test, which are infinite for a chi-square.
 fit_classical <- function(name, given) {
   x <- matrix(given$x, nrow = length(given$y))
   columns <- colnames(x) <- paste0("x", seq_len(ncol(x)))
-  data <- data.frame(x, given[setdiff(names(given), c("x", "family", "link"))])
+  data <- data.frame(x, given[setdiff(names(given), not_columns)])
   terms <- c(columns, if (any(data$shift != 0)) "offset(shift)")
   left <- quote(y)
   home <- list2env(list(data = data), parent = asNamespace("stats"))
@@ -23,7 +25,11 @@ fit_classical <- function(name, given) {
     return(fit_multinom(home$formula, data, columns))
   }
   home$data <- data
-  if (startsWith(name, "svy")) home$design <- survey_design(data)
+  if (startsWith(name, "svy")) {
+    home$design <- survey_design(data, given)
+    before <- options(survey.lonely.psu = c(given$lonely, "fail")[1])
+    on.exit(options(before))
+  }
   if (name == "svyglm") home$family <- quasi_family(given)
   if (name %in% c("polr", "svyolr")) home$initial <- ordinal_start(data$y, columns)
   # These look for R's own functions from where they are called.
@@ -42,14 +48,24 @@ fit_classical <- function(name, given) {
   )
 }
 
-survey_design <- function(data) {
+survey_design <- function(data, given) {
+  if (!is.null(given$replicates)) {
+    return(survey::svrepdesign(
+      data = data, repweights = matrix(given$replicates, nrow(data)), weights = data$weight,
+      type = "other", scale = 1, rscales = given$scales, combined.weights = FALSE, mse = TRUE
+    ))
+  }
   stating <- bquote(survey::svydesign(
     ids = .(if (is.null(data$cluster)) ~1 else ~cluster),
     strata = .(if (!is.null(data$stratum)) ~stratum),
     weights = ~weight,
     data = data
   ))
-  eval(stating, list(data = data), asNamespace("stats"))
+  design <- eval(stating, list(data = data), asNamespace("stats"))
+  # As subset() leaves a design: with the counts of the whole sample.
+  if (!is.null(given$size)) design$fpc$sampsize[, 1] <- given$size
+  if (any(given$fraction > 0)) design$fpc$popsize <- as.matrix(given$size / given$fraction)
+  design
 }
 
 # Weighted events are no whole numbers, of which binomial() and poisson() would warn.

@@ -39,6 +39,13 @@ cases = {
         "y ~ .", table(200, 500).astype(float).assign(f=4_000), frequency="f"
     ),
     "LEVELS": lambda: fitted("y ~ C(g)", levels),
+    "RANDOM_EFFECTS": lambda: fitted(
+        "y ~ h + (1 | a/g)", levels.assign(a=levels.index % 6, g=levels.index % 3000)
+    ),
+    "REPLICATES": lambda: fitted(
+        "y ~ x0", table(9, 2001) + 1, weights="y", replicates={"columns": "x*", "type": "JK1"}
+    ),
+    "IMPUTATIONS": lambda: fitted("y ~ a", [D] * 201),
     "ORDERED_LEVELS": lambda: fitted("g ~ y", levels, family="ordinal"),
     "UNORDERED_LEVELS": lambda: fitted("g ~ y", levels, family="multinomial"),
     "PANELS": lambda: fitted("y ~ .", table(500, 121)).plot(),

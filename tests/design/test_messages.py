@@ -49,7 +49,7 @@ ERRORS = {
     "response on the right": lambda gam: fitted("y ~ a + log(y)", D, gam=gam),
     "unseen level": lambda gam: fitted("y ~ a + g", D, gam=gam).predict(changed("g", "new")),
     "weights": lambda gam: fitted("y ~ a", D, sample_weight="b", gam=gam),
-    "random effect": lambda gam: fitted("y ~ a + (1 | g)", D, gam=gam),
+    "random effect of few groups": lambda gam: fitted("y ~ a + (1 | g)", D, gam=gam),
     "survival": lambda gam: fitted("Surv(y, b) ~ a", D, gam=gam),
     "bare caret": lambda gam: fitted("y ~ a^2", D, gam=gam),
     "bare power": lambda gam: fitted("y ~ b + a**2", D, gam=gam),

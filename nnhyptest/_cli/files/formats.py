@@ -67,7 +67,10 @@ def read_table(
         return annotations.attached_to(without_codes(frame, missing, annotations, is_text=False))
     parsed = parse_formula(formula, tuple(frame.columns), [], [])
     others = [find_column(column, tuple(frame.columns), []) for column in numbers] + more(frame)
-    variables = dict.fromkeys((*parsed.response.variables, *parsed.right_variables, *others))
+    slopes = [name for each in parsed.slopes for name in each.variables]
+    variables = dict.fromkeys(
+        (*parsed.response.variables, *parsed.right_variables, *slopes, *others)
+    )
     used = [column for column in variables if column not in parsed.factor_variables]
     frame = with_decimal_points(frame, used, decimal, sep, annotations)
     frame = without_codes(frame, missing, annotations, is_text=True)

@@ -12,7 +12,7 @@ from ..._base.messages import Message, Note
 from ..._base.text import listed
 from ..._base.wording import Private, Text
 from ..formula import label
-from ..terms import MATCHED, Term
+from ..terms import Term
 from .family import (
     COMPLETELY,
     CanonicalFamily,
@@ -85,8 +85,9 @@ class Binomial(CanonicalFamily):
                     "small_sets",
                     "{terms} {has|have} few rows for each level.",
                     "That inflates the other terms' log odds ratios, twofold in pairs.",
-                    MATCHED,
+                    "For cases in matched sets, write y ~ x | {name}.",
                     terms=[term.name],
+                    name=term.name,
                 )
             ]
         return _about_pure_levels(term, y)

@@ -12,7 +12,6 @@ from patsy.parse_formula import parse_formula
 from ..._base import limits
 from ..._base.errors import FormulaError
 from ..._base.text import shortened
-from ..._base.wording import Text
 from .grammar import EXAMPLE, parse, unreadable
 from .names import Token, find_column, tokens
 from .scope import Scope
@@ -42,11 +41,18 @@ def read_expression(formula: str, side: Sequence[Token], scope: Scope) -> Node:
         raise unreadable(formula, "it chains too many operators.") from None
 
 
-def expand(formula: str, side: Sequence[Token], scope: Scope, reserved: Iterable[str]) -> Terms:
+def read_side(formula: str, side: Sequence[Token]) -> Node:
+    try:
+        return parse(formula, side)
+    except RecursionError:
+        raise unreadable(formula, "it chains too many operators.") from None
+
+
+def expand(formula: str, side: Node, scope: Scope, reserved: Iterable[str]) -> Terms:
     """The right side's terms. A dot takes no `reserved` column, nor an offset's or strata's."""
     symbols = _Symbols(scope)
     try:
-        tree = symbols.tree(parse(formula, side), set(reserved))
+        tree = symbols.tree(side, set(reserved))
         terms = patsy.ModelDesc.from_formula(tree).rhs_termlist
     except patsy.PatsyError as error:
         raise unreadable(formula, f"{symbols.in_words(error.message).rstrip('.')}.") from None
@@ -57,14 +63,14 @@ def expand(formula: str, side: Sequence[Token], scope: Scope, reserved: Iterable
     return [tuple(symbols.nodes[f.code] for f in term.factors) for term in terms if term.factors]
 
 
-def _is_condition(node: Node) -> bool:
+def is_condition(node: Node) -> bool:
     match node:
         case Call("(", [inner]):
-            return _is_condition(inner)
+            return is_condition(inner)
         case Call("%in%", [_, Constant() | Call("c" | ":" | "seq" | "(")]):
             return any(isinstance(each, Constant) for each in walk(node.arguments[1]))
         case Call("|" | "||", operands):
-            return any(map(_is_condition, operands))
+            return any(map(is_condition, operands))
     return precedence(node) <= COMPARING
 
 
@@ -72,11 +78,10 @@ def _check_unwrapped(node: Node, whole_side: bool) -> None:
     """Outside I(), a bar marks a random effect, and a comparison swallows the terms around it."""
     if not isinstance(node, Call) or precedence(node) > COMPARING:
         return
-    if not _is_condition(node):
+    if not is_condition(node):
         raise FormulaError(
-            "Random effects such as (1 | g) are not offered. For rows that depend on each other,",
-            Text("leave that term out and pass {cluster='g'}."),
-            "The effects are then averages over the population, and not those within one group.",
+            "A random effect is a summand of its own, as in y ~ x + (1 | g), and absorbed factors "
+            "come last, as in y ~ x | g."
         )
     for operand in node.arguments if whole_side or node.function == "!" else ():
         match operand:
@@ -131,7 +136,7 @@ class _Symbols:
                     ahead += [")", inner, "("]
                 case Call(sign, operands) if sign in _CROSSINGS:
                     ahead += [operands[-1], sign, *operands[:-1]]
-                case Call("%in%", [inner, outer]) if not _is_condition(node):  # nesting
+                case Call("%in%", [inner, outer]) if not is_condition(node):  # nesting
                     ahead += [")", outer, ":", inner, "("]
                 case _:
                     _check_unwrapped(node, node is side)

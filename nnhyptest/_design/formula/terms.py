@@ -8,13 +8,13 @@ from ..._base import limits
 from ..._base.errors import FormulaError
 from ..._base.messages import Note
 from ..._base.text import listed
-from ..._base.wording import Text
 from .composites import determined, factors_among
 from .expressions import Expression, without_i
+from .groups import Factor, RandomTerm, split_groups
 from .left_side import read_left
 from .names import tokens
 from .scope import Scope
-from .syntax import Terms, expand, read_expression, sides
+from .syntax import Terms, expand, read_expression, read_side, sides
 from .tree import Call, Constant, Name, Node, children, walk
 
 BASES = ("cr", "tp", "ps", "cs", "ts", "cc")
@@ -64,6 +64,17 @@ class Formula:
     composites: tuple[Composite, ...] = ()
     parts: tuple[Expression, ...] = ()  # of a response in Surv() or cbind()
     strata: tuple[Expression, ...] = ()  # each combination of which has its own baseline hazard
+    absorbed: tuple[Factor, ...] = ()
+    random: tuple[RandomTerm, ...] = ()
+
+    @property
+    def groups(self) -> tuple[Expression, ...]:
+        factors = (self.strata, *self.absorbed, *(term.group for term in self.random))
+        return tuple(each for factor in factors for each in factor)
+
+    @property
+    def slopes(self) -> tuple[Expression, ...]:
+        return tuple(slope for term in self.random for slope in term.slopes)
 
     @property
     def left_function(self) -> str:
@@ -74,7 +85,7 @@ class Formula:
     @property
     def left_expressions(self) -> tuple[Expression, ...]:
         """All that is needed to fit, and not to predict."""
-        return (*(self.parts or [self.response]), *self.strata)
+        return (*(self.parts or [self.response]), *self.groups, *self.slopes)
 
     @property
     def right_expressions(self) -> tuple[Expression, ...]:
@@ -90,9 +101,9 @@ class Formula:
         """Columns whose cells are labels, whatever they look like, unless also used as numbers."""
         factors = [p for p in self.predictors if p.wrapper == "C" and p.expression.column]
         own = {p.coding or p.expression for p in factors}
-        labels = {each.column for each in (*(p.expression for p in factors), *self.strata)}
+        labels = {each.column for each in (*(p.expression for p in factors), *self.groups)}
         numbers = set[str | None]()
-        for each in {self.response, *self.strata, *self.right_expressions} - own:
+        for each in {self.response, *self.groups, *self.slopes, *self.right_expressions} - own:
             for node in walk(each.tree):
                 names = {child.text for child in children(node) if isinstance(child, Name)}
                 match node:
@@ -121,7 +132,9 @@ def parse_formula(
     (left, right), scope = sides(text), Scope(columns, notes)
     response, parts = read_left(read_expression(text, left, scope))
     terms, strata = [], list[Expression]()
-    for term in expand(text, right, scope, [*reserved, *response.variables]):
+    split = split_groups(read_side(text, right), scope)
+    grouping = [name for factor in split.factors for each in factor for name in each.variables]
+    for term in expand(text, split.fixed, scope, [*reserved, *response.variables, *grouping]):
         match term:
             case [Call("strata", [_, *_] as groups, [])]:
                 strata += map(Expression.checked, groups)
@@ -129,8 +142,13 @@ def parse_formula(
                 terms.append(term)
     formula = _with_composites(collected(text, response, terms))
     formula = replace(formula, parts=parts, strata=tuple(strata))
+    formula = replace(formula, absorbed=split.absorbed, random=split.random)
     notes += _about_main_effects(formula, terms)
     return formula
+
+
+def parse_expression(text: str, columns: Sequence[str], notes: list[Note]) -> Expression:
+    return Expression.checked(read_expression(text, list(tokens(text)), Scope(columns, notes)))
 
 
 def _about_main_effects(formula: Formula, right: Terms) -> list[str]:
@@ -152,7 +170,7 @@ def _about_main_effects(formula: Formula, right: Terms) -> list[str]:
 
 def term_name(text: str, columns: Sequence[str]) -> str:
     """The name of one term, however a formula may write it."""
-    ((tree,),) = expand(text, list(tokens(text)), Scope(columns, []), ())
+    ((tree,),) = expand(text, read_side(text, list(tokens(text))), Scope(columns, []), ())
     (predictor,) = _unwrapped(tree)[1]
     return predictor.expression.name
 
@@ -305,6 +323,5 @@ def _option(wrapper: str, name: str, node: Node) -> Any:
     if name == "k" and not (isinstance(value, int) and 3 <= value <= limits.BASIS_SIZE):
         raise FormulaError(f"k in {wrapper}() must be a whole number, 3 to {limits.BASIS_SIZE}.")
     if name == "bs" and value not in BASES:
-        remedy = Text("For a random effect, pass {cluster=}.") if value == "re" else ""
-        raise FormulaError(f"bs in s() must be one of {', '.join(map(repr, BASES))}.", remedy)
+        raise FormulaError(f"bs in s() must be one of {', '.join(map(repr, BASES))}, or 're'.")
     return value

@@ -14,21 +14,21 @@ from ..dataset import Dataset
 from ..evaluation import coded, evaluated
 from ..families import BINOMIAL, COX, GAUSSIAN, MULTINOMIAL, ORDINAL, TRIALS, Family, Observed
 from ..formula import Expression, Value
+from ..groups import family_of
 from ..table.columns import label
-from ..terms import MATCHED, is_constant
+from ..terms import is_constant
 from .censored import Censored
 from .events import Events, read_events
 from .levels import Categories, Ordered
 from .response import Response
 from .risk_sets import RiskSets
 
-_SET_BY = {"Surv": COX, "cbind": BINOMIAL}
-
 
 def read_response(dataset: Dataset, family: Family, offset: Array) -> tuple[Response, list[Note]]:
     """The checked response, and notes on how it was read. The Gaussian family is only a default."""
     formula = dataset.formula
-    if wanted := _SET_BY.get(formula.left_function):
+    if formula.left_function:
+        wanted = family_of(formula, family)
         if family not in (wanted, GAUSSIAN):
             raise FormulaError(
                 f"{formula.left_function}() is a response of",
@@ -40,11 +40,8 @@ def read_response(dataset: Dataset, family: Family, offset: Array) -> tuple[Resp
         raise FormulaError(Text("{family='cox'} needs a response such as Surv(time, event)."))
     if formula.strata and family != COX:
         raise FormulaError(
-            "strata() gives each group a baseline hazard, so it needs a Surv() response.",
-            f"{MATCHED} Leave the family out. C(g) suits only large groups: in small ones it "
-            "inflates the odds ratios."
-            if family == BINOMIAL
-            else "To compare rows within groups, write C(g).",
+            Text("strata() needs a Surv() response, or for matched sets {family='binomial'}."),
+            "To compare rows within groups, absorb them: y ~ x | g.",
             Text("For a survey's strata, which adjust for nothing, pass {strata=}."),
         )
     readers: dict[Family, Callable[[Dataset, Family, Array], tuple[Response, list[Note]]]]

@@ -1,9 +1,10 @@
 """A response with its family: all that a fit asks of a linear predictor `eta`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -24,6 +25,27 @@ class Profiling(Protocol):
     def __call__(self, changes: Array) -> Array: ...
 
 
+class GroupEffects(ABC):
+    """The `Profiling` of fixed or random effects, which may take up nearly all of a change."""
+
+    @abstractmethod
+    def __call__(self, changes: Array) -> Array: ...
+
+    @abstractmethod
+    def power(self, changes: Array, exponent: float) -> Array:
+        """That power of ``I - K``, of them."""
+
+    def adjusted(self, pearson: Array, units: Array) -> tuple[Array, Array | float]:
+        """These residuals, adjusted as in CR2 for the effects that several `units` share. And the
+        share of each one's variance that a unit's own effects leave."""
+        return pearson, 1.0
+
+
+def whitened(changes: Array, profiling: Profiling | None, exponent: float = 0.5) -> Array:
+    """``(changes, rows)`` that can be weighted and compared as if there were no groups."""
+    return profiling.power(changes, exponent) if isinstance(profiling, GroupEffects) else changes
+
+
 def profiled(changes: Array, profiling: Profiling | None) -> Array:
     """``(I - K)`` of them."""
     return changes - profiling(changes) if profiling else changes
@@ -42,7 +64,30 @@ class Response:
     trusted_dispersion: float | None = None  # if the user knows it
     replication: float = 1.0  # rows that count as one, where a model's complexity is chosen
 
-    is_profiled = False
+    is_profiled = has_groups = False
+
+    @property
+    def has_means(self) -> bool:
+        """Whether a fit tells each row's mean."""
+        return self.family.is_glm
+
+    @property
+    def n_absorbed(self) -> int:
+        """Fixed effects, beside the intercept."""
+        return 0
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(Response)}
+
+    @cached_property
+    def plain(self) -> "Response":
+        """Without any groups."""
+        return Response(**self.fields)
+
+    def with_values(self, y: Array, prior: Array | None, replication: float = 1.0) -> "Response":
+        """A Gaussian response in the same groups."""
+        return Response.gaussian(y, prior, replication)
 
     @classmethod
     def gaussian(cls, y: Array, prior: Array | None = None, replication: float = 1.0) -> "Response":
@@ -87,11 +132,26 @@ class Response:
     def start(self) -> Array:
         return self.family.link(self.family.start(self.y))
 
+    def completed(self, eta: Array) -> Array:
+        """With the effects of any groups, as fitted beside it."""
+        return eta
+
+    def intercept(self, eta: Array) -> float:
+        """That which absorbed groups have taken from a fit."""
+        return 0.0
+
+    def whitened(self, changes: Array, eta: Array) -> Array:
+        """What any groups leave of them, at this fit."""
+        return whitened(changes, self.profiling(eta) if self.has_groups else None)
+
+    def mean(self, eta: Array) -> Array:
+        return self.family.mean(self.completed(eta))
+
     def scores(self, eta: Array) -> Array:
-        return self.row_weights * self.family.scores(self.y, self.family.mean(eta))
+        return self.row_weights * self.family.scores(self.y, self.mean(eta))
 
     def weights(self, eta: Array) -> Array:
-        weights = self.row_weights * self.family.working_weights(self.family.mean(eta))
+        weights = self.row_weights * self.family.working_weights(self.mean(eta))
         return np.maximum(weights, LEAST_WEIGHT)
 
     def profiling(self, eta: Array) -> Profiling | None:
@@ -102,10 +162,15 @@ class Response:
         return float(direction * left @ self.weights(eta))
 
     def unit_deviances(self, eta: Array) -> Array:
-        return self.row_weights * self.family.unit_deviance(self.y, self.family.mean(eta))
+        return self.row_weights * self.family.unit_deviance(self.y, self.mean(eta))
 
     def deviance(self, eta: Array) -> float:
         return self.unit_deviances(eta).sum()
+
+    @property
+    def df(self) -> int:
+        """The rows that have a say, less the fixed effects."""
+        return self.size - self.n_absorbed
 
     def yardstick(self, deviance: float) -> float:
         """What a change in this deviance is a share of."""
@@ -124,7 +189,7 @@ class Response:
     def dispersion(self, eta: Array, n_fitted: float) -> float:
         """Pearson's estimate: the variance about this fit, as a multiple of the family's."""
         with np.errstate(all="ignore"):
-            return float((self.pearson(eta) ** 2).sum() / max(1, self.size - n_fitted))
+            return float((self.pearson(eta) ** 2).sum() / max(1, self.df - n_fitted))
 
     def is_overdispersed(self, dispersion: float) -> bool:
         """Beyond what `glm` assumes, by more than a tenth and four standard errors."""
@@ -144,7 +209,7 @@ class Response:
 
     def training(self, base: Array) -> Training:
         """How networks learn what the ``(copies, rows)`` linear predictors `base` leave."""
-        return self._weighted(self.family.training(self.y, base))
+        return self._weighted(self.family.training(self.y, np.array([*map(self.completed, base)])))
 
     def training_from_flat(self, y: Array) -> tuple[Training, Array]:
         """For networks that each learn a row of `y`; and the intercepts to add to them."""

@@ -24,6 +24,7 @@ EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)", re.I)
 # A number in some dress: "1,5", "1 234", "12%", "$5", "<5", "(3.2)".
 _DRESSED = re.compile(r"[^\w]{0,3}\d(?:[\d.,'\s]|[eE][-+]?\d)*[^\w]{0,2}")
+_INTERVAL = re.compile(r"[(\[][^,]+,[^,]+\]|\[[^,]+,[^,]+\)")  # a level that cut() has made
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s?[^\d]{1,8}")
 MANY_NUMBERS = 10  # more distinct numbers than labels are likely to be
 
@@ -91,6 +92,8 @@ def as_numbers(name: str, cells: Array, counts: Array) -> Array | None:
     good = np.array([is_number(cell) for cell in plain])
     if good.all():
         return np.array([float(cell) for cell in plain])
+    if all(map(_INTERVAL.fullmatch, cells)):
+        return None
     dressed = np.array([bool(_DRESSED.fullmatch(cell)) for cell in plain])
     with_unit = sum(bool(_WITH_UNIT.fullmatch(cell)) for cell in plain)
     if _mostly(good | dressed, counts) or good.mean() > 0.5 or with_unit > 2 * MANY_NUMBERS:

@@ -11,16 +11,16 @@ from ..nulls import fit_null
 from ..outcome import Computed
 from ..question import Question
 from ..simes import simes
-from .directions import SHARES, directions
-
-IN_THE_NULL = 1e-10  # a direction of which the projection leaves less than this has no score
+from .directions import SHARES, directions, projected
+from .imputed import pooled_by_kind
 
 
 def outcome(question: Question, sample: Sample) -> Computed:
     """A multinomial response's pairs of levels have equal shares."""
     if question.is_unreplicated(sample.design):
         return Computed.of(1.0)
-    each = [combined(question, by_kind(own, question)) for own in sample.comparisons]
+    tests = pooled_by_kind if sample.imputations else by_kind
+    each = [combined(question, tests(own, question)) for own in sample.comparisons]
     return Computed.of(float(simes(np.array(each))))
 
 
@@ -35,14 +35,13 @@ def by_kind(sample: Sample, question: Question) -> dict[str, list[float]]:
         pvalues["line"].append(found.efficient)
     for kind, block in directions(sample, question, null):  # 3. Score the further directions.
         stop_if_cancelled()
-        projected = null.projection.of_directions(sample.basis.matrix, block)
-        projected = projected[(projected**2).sum(axis=1) > IN_THE_NULL * (block**2).sum(axis=1)]
-        if not len(scores := projected @ null.observed):
+        left, are_left = projected(sample, null, block)
+        if not len(scores := (left := left[are_left]) @ null.observed):
             continue
-        pvalues[kind] += null.reference.pvalues(projected, scores).tolist()
+        pvalues[kind] += null.reference.pvalues(left, scores).tolist()
         if question.is_pair and kind == "products" and len(scores) > 1:
             # Half goes to all pairs of levels at once.
-            pvalues[kind] += [null.reference.joint_pvalue(projected, scores)] * len(scores)
+            pvalues[kind] += [null.reference.joint_pvalue(left, scores)] * len(scores)
     return pvalues
 
 

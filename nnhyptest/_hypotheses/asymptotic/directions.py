@@ -33,12 +33,14 @@ SHARES = {
 CENTRES = np.linspace(-1.5, 1.5, 7)[:, None]  # of the steps and of the bumps, in deviations
 STEP_SLOPE, BUMP_WIDTH = 2.0, 0.5
 MOST_IN_THREES = 8  # other inputs
+IN_THE_NULL = 1e-10  # a direction of which the projection leaves less than this has no score
+Guide = tuple[Sample, ResidualNull]
 
 
 def directions(
-    sample: Sample, question: Question, null: ResidualNull
+    sample: Sample, question: Question, null: ResidualNull, guide: Guide | None = None
 ) -> Iterator[tuple[str, Array]]:
-    """Blocks of ``(directions, rows)``, each with its kind."""
+    """Blocks of ``(directions, rows)``, each with its kind. With a `guide`, they match its own."""
     terms, kinds = question.terms(sample.design), SHARES[question.kind]
     if question.is_pair:
         a, b = sides(sample, null, terms)
@@ -48,13 +50,20 @@ def directions(
         if term.can_curve:
             yield from _curves(axis(sample, null, term))
     if "products" in kinds and len(null.others):
-        yield from _products(sample, terms, null)
+        yield from _products(sample, terms, null, guide or (sample, null))
+
+
+def projected(sample: Sample, null: ResidualNull, block: Array) -> tuple[Array, Array]:
+    """What the null model leaves of these directions, and whether that is anything."""
+    left = null.projection.of_directions(sample.basis.matrix, block)
+    sizes = (null.projection.whitened(left) ** 2).sum(axis=1)
+    return left, sizes > IN_THE_NULL * (block**2).sum(axis=1)
 
 
 def _curves(x: Axis) -> Iterator[tuple[str, Array]]:
     yield "hyperbola", x.simple_curves.T[2:]
     left = x.remainder(shapes(x.clipped))
-    yield "other_curves", left[left.std(axis=1) > 1e-5]
+    yield "other_curves", left * (left.std(axis=1, keepdims=True) > 1e-5)
 
 
 def shapes(x: Array) -> Array:
@@ -64,11 +73,14 @@ def shapes(x: Array) -> Array:
     return np.concatenate([steps, bumps], axis=-2)
 
 
-def partners(others: Array, fitted: Array, residuals: Array) -> dict[str, Array]:
+def partners(
+    others: Array, fitted: Array, residuals: Array, chosen_by: Array | None = None
+) -> dict[str, Array]:
     """By kind, the functions of the ``(inputs, rows)`` by which a tested input is multiplied."""
-    few = most_relevant(others.T, fitted, residuals, MOST_IN_THREES)
+    chosen_by = others if chosen_by is None else chosen_by
+    few = most_relevant(chosen_by.T, fitted, residuals, MOST_IN_THREES)
     first, second = np.tanh(others[few])[np.array(np.triu_indices(len(few), 1))]
-    curved = centred(np.hypot(1, others[~_are_flags(others)]))
+    curved = centred(np.hypot(1, others[~_are_flags(chosen_by)]))
     return {"products": others, "two_way": curved, "three_way": centred(first * second)}
 
 
@@ -78,10 +90,10 @@ def _are_flags(inputs: Array) -> Array:
 
 
 def _products(
-    sample: Sample, terms: tuple[Term, ...], null: ResidualNull
+    sample: Sample, terms: tuple[Term, ...], null: ResidualNull, guide: Guide
 ) -> Iterator[tuple[str, Array]]:
-    others = sample.clipped[:, null.others].T.astype(float)
-    functions = partners(others, null.fitted, null.observed)
+    others, guiding = (own.clipped[:, null.others].T.astype(float) for own in (sample, guide[0]))
+    functions = partners(others, guide[1].fitted, guide[1].observed, guiding)
     can_curve = [term.can_curve for term in terms for _ in range(sample.n_inputs(term))]
     for own, curves in zip(null.unexplained.T, can_curve, strict=True):
         for kind, each in functions.items():

@@ -41,6 +41,12 @@ class Permutation(Method):
                 ),
                 USE_WILD,
             )
+        if design.response.has_groups or setup.sample.imputations:
+            raise ArgumentError(
+                THIS,
+                "has no test for groups or imputations, which the paper does not treat.",
+                USE_WILD,
+            )
         if design.has_blocks:
             raise ArgumentError(
                 THIS,

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from ..._base.errors import ArgumentError
+from ..._base.wording import Text
 from ..method import Plan
 from ..question import Question
 from ..residual_method import NULL_IN_WORDS, SCORES_REFERENCES, ResidualMethod, scores_in_words
@@ -22,6 +24,15 @@ class Wild(ResidualMethod):
     def plan(self, setup: Setup, question: Question) -> Plan:
         return partial(prepare, question, setup.learner)
 
+    def check(self, setup: Setup) -> None:
+        if setup.network and not setup.sample.can_resample:
+            raise ArgumentError(
+                Text(
+                    "With {network=} the test rests on resamples, which two-way clusters, "
+                    "replicate weights and imputations do not have. Leave it out."
+                )
+            )
+
     def in_words(self, setup: Setup) -> str:
         resampled = "were referred to a wild bootstrap (Wu, 1986; Liu, 1988) of the residuals"
         if setup.network:
@@ -30,7 +41,8 @@ class Wild(ResidualMethod):
             f" The derivatives of small networks, trained on what the lines leave, {resampled}. "
             "They had 5% to 15% of the level, by Šidák's rule, and none for a stated line."
         )
-        return f"{NULL_IN_WORDS} {scores_in_words(setup)}{networks * (not setup.sample.is_large)}"
+        networks *= setup.sample.trains_on_residuals
+        return f"{NULL_IN_WORDS} {scores_in_words(setup)}{networks}"
 
 
 WILD = Wild()

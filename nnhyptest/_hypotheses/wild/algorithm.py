@@ -93,7 +93,7 @@ def prepare(
 def networks_shares(sample: Sample, question: Question) -> dict[str, float]:
     """Of the statistics that this test has."""
     design, terms = sample.design, question.terms(sample.design)
-    if sample.is_large or question.is_of_lines(design):
+    if not sample.trains_on_residuals or question.is_of_lines(design):
         return {}
     can_curve = any(term.can_curve for term in terms)
     can_interact = question.is_pair or bool(design.other_columns(terms))

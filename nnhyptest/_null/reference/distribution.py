@@ -14,6 +14,7 @@ import numpy as np
 from ..._additive.reml import leverage_adjusted
 from ..._base.arrays import Array
 from ..._design import Response
+from ..._design.responses import GroupEffects
 from ..units import Units
 from .whitening import Whitening
 
@@ -39,6 +40,7 @@ class Residuals:
     # The rows of the highest leverage, and the squared correlations of their residuals.
     leading: Array
     correlations: Array
+    kept: Array | float  # the share of each row's variance that its own cluster's effects leave
 
     @classmethod
     def of(
@@ -52,23 +54,25 @@ class Residuals:
     ) -> "Residuals":
         """`optimism` is the factor by which networks have shrunk the residuals' variance."""
         observed, weights = response.scores(eta), response.weights(eta)
-        observed = observed * (np.mean(observed**2) > rounding_error(response))
-        pearson = leverage_adjusted(hat_factor, observed / np.sqrt(weights), units.groups, 0.5)
+        are_real = np.mean(observed**2) > rounding_error(response)
+        observed, pearson = observed * are_real, response.pearson(eta) * are_real
+        pearson = leverage_adjusted(hat_factor, pearson, units.groups, 0.5)
+        kept: Array | float = 1.0
+        if response.has_groups and isinstance(effects := response.profiling(eta), GroupEffects):
+            pearson, kept = effects.adjusted(pearson, units.of_rows)
         adjusted, leverages = pearson * np.sqrt(weights * optimism), (hat_factor**2).sum(axis=1)
         leading = np.argsort(-leverages, kind="stable")[:MOST_LEADING]
         own = (
             hat_factor[leading] / np.sqrt(np.maximum(1 - leverages[leading], LEAST_SPARE))[:, None]
         )
         correlations = np.minimum((own @ own.T) ** 2, 1) * (1 - np.eye(len(own)))
-        residuals = observed, adjusted, leverages, is_outlying, leading, correlations
+        residuals = observed, adjusted, leverages, is_outlying, leading, correlations, kept
         return cls(response, units, eta, weights, *residuals)
 
     @property
     def df(self) -> float:
         """The residual degrees of freedom, or those of the design if they are fewer."""
-        units = self.units
-        n_strata = 1 if units.strata is None else units.strata.max() + 1
-        return min(self.response.size - self.leverages.sum(), units.count - n_strata)
+        return min(self.response.df - self.leverages.sum(), self.units.df)
 
 
 def rounding_error(response: Response) -> float:
@@ -78,7 +82,7 @@ def rounding_error(response: Response) -> float:
 
 def knows_variances(response: Response, units: Units) -> bool:
     """From the mean. Otherwise only a unit's own residual tells of its variance."""
-    return response.knows_variances and not units.are_clusters and units.strata is None
+    return response.knows_variances and units.are_plain_rows
 
 
 @dataclass(frozen=True)

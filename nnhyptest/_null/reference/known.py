@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from ..._base.arrays import Array
+from ..._design.responses import Censored
 from .distribution import SMALLEST, Reference, Residuals, knows_variances, principal_axes
 from .saddlepoint import TwoPointSums, two_sided
 from .whitening import Whitening
@@ -37,13 +38,14 @@ class KnownVariance(Reference):
             return None
         observed, adjusted = residuals.observed, residuals.adjusted
         ratio = adjusted @ adjusted / max(observed @ observed, SMALLEST)
-        inflation = np.clip(ratio, 1, MOST_INFLATION) if residuals.response.is_profiled else 1
+        is_censored = isinstance(residuals.response, Censored)
+        inflation = np.clip(ratio, 1, MOST_INFLATION) if is_censored else 1
         return cls(residuals, whitening, residuals.eta, residuals.weights, float(inflation))
 
     @cached_property
     def row_variances(self) -> Array:
         response, variances = self.residuals.response, self.weights
-        if response.is_profiled:
+        if isinstance(response, Censored):
             share = OF_EVENTS * np.average(response.y, weights=response.row_weights)
             variances = variances + share * response.scores(self.eta)
         return variances * self.inflation**2 * (response.trusted_dispersion or 1)

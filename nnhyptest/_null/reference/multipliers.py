@@ -15,6 +15,7 @@ from .distribution import SMALLEST, Residuals
 # fully skewed from the second on. A chance skew would shrink just the units that caused it.
 UNEVEN = (1.0, 2.5)
 MOST_ODDS = 1e4
+ABSORBED = 1e-10  # a total that is 0 but for rounding, as where the unit has an intercept
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Multipliers:
         """The higher value has the share ``odds / (1 + odds)`` of the variance."""
         units = residuals.units
         totals = units.totals(noise * ~residuals.is_outlying)
+        totals = totals * (totals**2 > ABSORBED * units.totals(noise**2))
         signs, squares = np.where(totals < 0, -1, 1), totals**2 / units.totals(residuals.weights)
         imbalance = abs(np.sign(totals).sum()) / np.sqrt(np.count_nonzero(totals) or 1)
         odds = (squares @ (signs > 0) + SMALLEST) / (squares @ (signs < 0) + SMALLEST)

@@ -63,11 +63,13 @@ class Studentised(Reference):
         r, w = noise * ~residuals.is_outlying, residuals.weights * ~residuals.is_outlying
         spare = np.maximum(1 - residuals.leverages, LEAST_SPARE)
         rounding = rounding_error(response) / w.mean()
-        dispersion = max(r * r @ spare / (w @ spare), rounding, SMALLEST**0.25)
+        shapes = w * residuals.kept * units.weights  # of the rows' variances
+        dispersion = max(r * r @ spare / (shapes @ spare), rounding, SMALLEST**0.25)
         totals, weights = units.totals(r), units.totals(w)
         within = max(0, totals @ totals - r @ r) / max(weights @ weights - w @ w, SMALLEST)
         thirds = (r**3).sum() / w.sum(), (totals**3).sum() / w.sum()
-        fourth = max(0, (r**4).sum() - 3 * dispersion**2 * (w @ w)) / w.sum()
+        fourth = max(0, (r**4).sum() - 3 * dispersion**2 * (shapes @ shapes))
+        fourth /= w.sum()
         state = residuals, whitening, residuals.eta, residuals.weights
         return cls(*state, noise, dispersion, within, *thirds, fourth)
 
@@ -107,8 +109,7 @@ class Studentised(Reference):
         return self._pooled(self.whitening.back(directions), self.weights)
 
     def contributions(self, directions: Array) -> Array:
-        units = self.residuals.units
-        return units.within_strata(units.totals(self.whitening.back(directions) * self.noise))
+        return self.residuals.units.contributions(self.whitening.back(directions) * self.noise)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         return self.whitening.forward(self._multipliers.draw(rng, count) * self.noise)
@@ -119,12 +120,12 @@ class Studentised(Reference):
 
     @property
     def row_variances(self) -> Array | None:
-        units = self.residuals.units
-        return None if units.are_clusters or units.strata is not None else self.noise**2
+        return self.noise**2 if self.residuals.units.are_plain_rows else None
 
     def _own(self, weights: Array) -> Array:
         """Each row's variance, less what it shares with its cluster."""
-        return weights * np.maximum(self.dispersion - self.within * weights, 0)
+        dispersions = self.dispersion * self.residuals.units.weights
+        return weights * np.maximum(dispersions - self.within * weights, 0)
 
     def _pooled(self, loadings: Array, weights: Array) -> Array:
         """Along the last two axes."""
@@ -147,12 +148,13 @@ class Studentised(Reference):
         units, weights, k = self.residuals.units, self.weights, loadings.shape[1]
         squares = (loadings * loadings).sum(axis=1)
         noise, spare = self._left(loadings, squares, is_fitted)
-        totals = units.within_strata(units.totals(loadings * noise[:, None]))
+        totals = units.contributions(loadings * noise[:, None])
         covariance = totals @ totals.mT
 
         shares = self._shares(loadings, squares, weights)
         pooled = shares.sum(axis=1)
         df = self._satterthwaite(shares / pooled[:, None], spare)
+        df = np.clip(df, 1, units.most_df(squares * weights, self.residuals.response.df))
         fitted = pooled
         if weights is not self.residuals.weights:
             fitted = self._shares(loadings, squares, self.residuals.weights).sum(axis=1)
@@ -164,7 +166,7 @@ class Studentised(Reference):
         covariance = (covariance + SMALLEST**0.5 * np.eye(k)) / total[:, None, None]
         skewness = self._third(loadings[:, 0]) / pooled**1.5
         credited = np.maximum(df, np.minimum(df + CREDIT * (df - 1), self.residuals.df))
-        parts = (totals * totals).sum(axis=1) / total[:, None]
+        parts = (totals[..., : units.count] ** 2).sum(axis=1) / total[:, None]
         observed = np.clip(((k + 2) / (np.vecdot(parts, parts) + SMALLEST**0.5) - 2) / k, 1, df)
         df = credited + np.interp(ratio, FAR_ABOVE, (0, 1)) * (observed - credited)
         return Sandwich(covariance * (ratio * pooled)[:, None, None], df, skewness, ratio)
@@ -174,7 +176,7 @@ class Studentised(Reference):
         other units are taken to be correlated with those of a like share."""
         residuals, units = self.residuals, self.residuals.units
         inflated = shares / np.sqrt(spare)
-        if units.are_clusters or units.strata is not None:
+        if not units.are_plain_rows:
             return np.maximum(1 / units.concentration(inflated), 1)
         own, at = shares[:, residuals.leading], residuals.leading
         inflated[:, at] *= np.sqrt(np.maximum(1 - residuals.leverages[at], LEAST_SPARE))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from ..._base.arrays import Array
-from ..._design.responses import Profiling, Response
+from ..._design.responses import GroupEffects, Profiling, Response
 from ..units import Units
 
 # 1 - 0.55 k - 0.45 k^6 is within 0.02 of the root of 1 - k up to 0.8, and is 0 at 1.
@@ -31,13 +31,15 @@ class Filter(Protocol):
 
 @dataclass(frozen=True)
 class Profiled:
-    """A baseline hazard, or thresholds, take their part of the noise. So a score has the variance
-    ``h' W (I - K) h``, which the root of ``I - K`` gives it."""
+    """A baseline hazard, thresholds or groups take their part of the noise. So a score has the
+    variance ``h' W (I - K) h``, which the root of ``I - K`` gives it."""
 
     profiling: Profiling
     weights: Array
 
     def back(self, directions: Array) -> Array:
+        if isinstance(self.profiling, GroupEffects):
+            return self.profiling.power(directions, 0.5)
         power = once = self.profiling(directions)
         for _ in range(ROOTS_POWER - 1):
             power = self.profiling(power)
@@ -98,6 +100,23 @@ class Autoregression:
 
 
 @dataclass(frozen=True)
+class FinitePopulation:
+    """A survey's scores vary less where much of a stratum was sampled. Draws are not shrunk, which
+    is cautious."""
+
+    scales: Array
+
+    def back(self, directions: Array) -> Array:
+        return directions * self.scales
+
+    def forward(self, noise: Array) -> Array:
+        return noise
+
+    def innovations(self, residuals: Array) -> Array:
+        return residuals
+
+
+@dataclass(frozen=True)
 class Whitening:
     """From the residuals down to the noise. Most responses need none."""
 
@@ -106,7 +125,8 @@ class Whitening:
     @classmethod
     def of(cls, response: Response, units: Units, fitted: Array, residuals: Array) -> "Whitening":
         serial = (Autoregression.fitted(residuals, *units.timeline),) if units.timeline else ()
-        return cls(serial).at(response, fitted)
+        finite = () if units.scales is None else (FinitePopulation(units.scales),)
+        return cls((*serial, *finite)).at(response, fitted)
 
     def at(self, response: Response, eta: Array) -> "Whitening":
         """For another fit of the same rows."""

@@ -15,6 +15,7 @@ from ..._additive.basis import Basis
 from ..._additive.reml import AdditiveFit
 from ..._base.arrays import Array
 from ..._base.bases import hats
+from ..._design.responses import whitened
 from ..null_model import NullFit, Problem, Stage, most_relevant
 from ..units import Units
 
@@ -55,10 +56,11 @@ def _one_more(
     """
     response, units = problem.response, problem.units
     n_rows, weighted = response.size, gam.weights * gam.residuals
-    df = n_rows - len(gam.penalty) + gam.penalty @ np.diag(gam.inverse)
-    variance = weighted @ gam.residuals / max(df, 1)
+    df = response.df - len(gam.penalty) + gam.penalty @ np.diag(gam.inverse)
+    noise = gam.weights * gam.innovations
+    variance = noise @ gam.innovations / max(df, 1)
     if response.is_profiled or response.prior is not None:  # Pearson's would be far off
-        variance = weighted @ weighted / gam.weights.sum() * n_rows / max(df, 1)
+        variance = noise @ noise / gam.weights.sum() * n_rows / max(df, 1)
     most = int(n_rows / response.replication) // ROWS_PER_COLUMN
     room = min(most - (len(done.penalty) if done else 0), int(df) // 4)
     if not variance > 0 or room < 1 or not inputs.size:
@@ -90,8 +92,10 @@ def _places(inputs: Array) -> Array:
 def _best(
     gam: AdditiveFit, columns: Array, inputs: Array, scores: Array, n_tried: int, units: Units
 ) -> Candidate:
-    cross, size = gam.matrix.T @ (columns * gam.weights[:, None]), gam.weights @ columns**2
-    left = size - np.einsum("ij,ij->j", cross, gam.inverse @ cross)
+    within = whitened(columns.T, gam.profiling)
+    cross = gam.matrix.T @ (whitened(within, gam.profiling) * gam.weights).T
+    size = gam.weights @ columns**2
+    left = within**2 @ gam.weights - np.einsum("ij,ij->j", cross, gam.inverse @ cross)
     chi_square = (scores @ columns) ** 2 / np.where(left > 1e-4 * size, left, np.inf)
     if units.are_clusters:
         parts = (columns - np.average(columns, 0, gam.weights)).T * scores

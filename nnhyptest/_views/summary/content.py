@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._base.messages import Note, merged
 from ..._base.text import listed, wrapped
-from ..._base.wording import Text
+from ..._base.wording import Text, Words
 from ..._comparison.comparison import USERS, tested_by_likelihood_ratio
 from ..._design import Design
 from ..._estimates.analysis import Analysis
@@ -16,11 +16,14 @@ from ..._hypotheses.findings import Findings
 from ..._hypotheses.multiplicity import ADJUSTMENTS
 from ..._hypotheses.outcome import Outcome
 from . import numbers
-from .effects import about_effects, effects_table
+from .effects import about_effects, components_table, effects_table
 from .facts import call_of, facts_of
 from .tables import Column, Content, Table
 
 HEADINGS = {"association": "Pr(assoc)", "nonlinearity": "Pr(nonlin)", "interaction": "Pr(inter)"}
+POOL = Words(
+    "pass the list of tables", r="pass mice's result as data", command_line="see --imputation"
+)
 
 
 def verdict(pvalues: dict[str, float], alpha: float, can_interact: bool) -> str:
@@ -66,6 +69,8 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
         for label, own in pvalues.items()
     }
     notes = list(design.notes)
+    if design.dataset.n_dropped and not analysis.imputations:
+        notes.append(Text("To keep incomplete rows, impute them and {how}.", how=POOL))
     alone = {q.positions[0]: pvalues[label] for label, q in subjects.items() if not q.positions[1:]}
     tables, shown = [], list[str]()
     if alone:
@@ -76,6 +81,8 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
     if pairs:
         labels = [pair.label for pair in pairs]
         tables.append(_pairs(table, labels, findings.settings.adjust, not subjects))
+    if (components := analysis.variance_components) is not None:
+        tables.append(components_table(components))
     notes += _about_partners(design, subjects, verdicts, pairs)
     for label, question in subjects.items():
         first, *more = (design.covariates[f] for t in question.terms(design) for f in t.covariates)
@@ -207,7 +214,10 @@ def _beside_classical(
     if analysis.comparison.is_quasi:
         legend.append(f"The counts are overdispersed, so {models} are fitted by quasi-likelihood.")
     if has_sandwich := analysis.comparison.has_sandwich:
-        legend.append(f"{design.linear_name} has Wald tests, with a sandwich by cluster.")
+        unit = "row" if design.groups is None or design.has_blocks else "cluster"
+        legend.append(f"{design.linear_name} has Wald tests, with a sandwich by {unit}.")
+    if design.linear_name == "lmer":
+        legend.append("lmer has Wald tests that trust its covariance, on the clusters less one df.")
     if ignored := " and ".join(analysis.ignored_by_comparison):
         is_robust = design.linear_name.startswith(("svy", "cox")) and "time" not in ignored
         is_robust |= has_sandwich

@@ -45,6 +45,9 @@ def effects_table(analysis: Analysis, positions: list[int], alpha: float) -> Tab
         pvalues, codes = (list(map(f, table["pvalue"])) for f in (numbers.pvalue, numbers.code))
         columns.append(Column("P-value", pvalues, codes=codes))
     classical, legend = classical_effects(analysis, positions), []
+    if "fmi" in table:
+        columns.append(Column("FMI", [f"{v:.2f}".replace("nan", "NA") for v in table["fmi"]]))
+        legend.append("FMI is the fraction of missing information.")
     title = f"Effects on {subject_of(design)}, each given the other terms"
     if not np.isnan(classical).all():
         with np.errstate(over="ignore"):
@@ -109,6 +112,19 @@ def means_table(title: str, table: pd.DataFrame, is_ratio: bool = False) -> Tabl
     return Table(title, list(map(label, table.iloc[:, 0])), _outcomes(table) + columns)
 
 
+def components_table(table: pd.DataFrame) -> Table:
+    """Of `Fit.variance_components`."""
+    columns = [
+        Column("Effect", table["effect"].tolist(), is_text=True),
+        Column("Variance", list(map(numbers.number, table["variance"]))),
+        Column("Std. Dev.", list(map(numbers.number, table["sd"]))),
+    ]
+    if table["correlation"].notna().any():
+        cells = [f"{value:.2f}".replace("nan", "") for value in table["correlation"]]
+        columns.append(Column("Corr.", cells))
+    return Table("Variance components", table["group"].tolist(), columns)
+
+
 def importance_table(table: pd.DataFrame) -> Table:
     """Of `Fit.importance` at 0.95."""
     headings = {"share": "Share", "lower": "2.5 %", "upper": "97.5 %"}
@@ -120,7 +136,8 @@ def importance_table(table: pd.DataFrame) -> Table:
 def about_effects(analysis: Analysis, pvalues: dict[int, pd.Series], alpha: float) -> list[Note]:
     """Notes on the terms at these positions. Each has its p-values by hypothesis."""
     design, terms_of = analysis.design, dict[str, list[str]]()
-    for position in (p for p in pvalues if not design.is_unreplicated(design.terms[p])):
+    estimable = (p for p in pvalues if p not in design.absorbed)
+    for position in (p for p in estimable if not design.is_unreplicated(design.terms[p])):
         table = analysis.effect_table([position], None, 1 - alpha, False)
         own = [e for part in analysis.parts.values() for e in part.effects([position])[position]]
         term, left = design.terms[position], min(effect.left for effect in own)

@@ -3,13 +3,15 @@
 from ..._base.text import counted
 from ..._base.wording import Argument, Call
 from ..._design import Design
-from ..._design.responses import Censored
+from ..._design.formula import name_of
+from ..._design.groups import codes_of
+from ..._design.responses import Absorbed, Censored, Conditional, Mixed
 from ..._engines.specification import TorchNetwork
 from ..._estimates.analysis import Analysis
 from ..._hypotheses import METHODS
 from ..._hypotheses.findings import Findings
 from ..._hypotheses.outcome import Resampled
-from ..._null.units import effective_count
+from ..._null.units import Units, effective_count
 from . import numbers
 
 STOP_AFTER = 50  # by default
@@ -20,13 +22,13 @@ def call_of(design: Design, function: str = "fit") -> Call:
     given: dict[str, object] = {
         "family": design.family.name,
         **dataset.sampling.names,
-        "cluster": dataset.cluster,
+        **dataset.sampling.stated,
     }
     if cause := dataset.sampling.cause:
         given["cause"] = int(cause) if cause.isdecimal() and cause == str(int(cause)) else cause
     if dispersion := dataset.sampling.dispersion:
         given["dispersion"] = int(dispersion) if dispersion.is_integer() else dispersion
-    arguments = [Argument.of(name, value) for name, value in given.items() if value]
+    arguments = [Argument.of(name, value) for name, value in given.items() if value is not None]
     arguments += [Argument.of("time", False)] * dataset.sampling.is_order_idle
     return Call(function, (Argument.of("", " ".join(dataset.formula.text.split())), *arguments))
 
@@ -34,8 +36,10 @@ def call_of(design: Design, function: str = "fit") -> Call:
 def about_data(design: Design) -> list[str]:
     dataset, family = design.dataset, design.family
     rows = f"Rows: {design.n_rows:,} used, {dataset.n_dropped:,} dropped for missing values"
-    if dataset.clusters is not None:
+    if dataset.clusters is not None and not dataset.sampling.replicates:
         rows += f"; {counted(dataset.clusters.max() + 1, 'cluster')}"
+    if crossed := dataset.sampling.crossed:
+        rows += f" of {dataset.cluster}, crossed with {crossed.codes.max() + 1:,} of {crossed.name}"
     if isinstance(design.response, Censored):
         rows += f"; {counted(int(design.response.y.sum()), 'event')}"
         if design.response.competing is not None:
@@ -63,12 +67,7 @@ def about_sampling(design: Design) -> list[str]:
         lines.append(f"Dispersion: taken to be {sampling.dispersion:g}")
     if "frequency" in names:
         lines.append(f"Frequencies: each row counts {names['frequency']} times")
-    if sampling.strata is not None:
-        n_units = design.n_rows if design.groups is None else design.groups.max() + 1
-        count = sampling.strata.max() + 1
-        lines.append(
-            f"Strata: {count:,} of {names['strata']}; {n_units - count:,} degrees of freedom"
-        )
+    lines += _about_survey(design) + _about_groups(design)
     if design.has_blocks and design.groups is not None:
         blocks = counted(design.groups.max() + 1, "block")
         order = names.get("time", "the rows")
@@ -76,6 +75,43 @@ def about_sampling(design: Design) -> list[str]:
     elif "time" in names:
         lines.append("Time: each cluster is one unit, whatever the dependence within it")
     return lines
+
+
+def _about_survey(design: Design) -> list[str]:
+    sampling, lines = design.dataset.sampling, []
+    df = f"{Units.of(design, 0).df:,} degrees of freedom" if sampling.is_survey else ""
+    if sampling.replicates:
+        lines.append(f"Replicate weights: {len(sampling.replicates.scales):,}; {df}")
+    if not (whole := sampling.whole):
+        return lines
+    if name := sampling.names.get("strata"):
+        lines.append(f"Strata: {len(whole.sizes):,} of {name}; {df}")
+    if whole.lonely != "fail" and (count := (whole.sizes == 1).sum()):
+        lines.append(f"Strata with one cluster: {count:,}, taken by the rule {whole.lonely!r}")
+    if name := sampling.names.get("fpc"):
+        ends = dict.fromkeys(
+            f"{100 * f:.3g}%" for f in (whole.fractions.min(), whole.fractions.max())
+        )
+        lines.append(f"Finite population: by {name}, {' to '.join(ends)} was sampled")
+    return lines
+
+
+def _about_groups(design: Design) -> list[str]:
+    formula, response = design.dataset.formula, design.response
+    if isinstance(response, Mixed):
+        return ["Random effects: they set the weights, and the clusters give the variances"]
+    if not formula.absorbed:
+        return []
+    counts = (codes_of(factor, design.dataset.columns).max() + 1 for factor in formula.absorbed)
+    each = (f"{name_of(f)} ({n:,} levels)" for f, n in zip(formula.absorbed, counts, strict=True))
+    how = "Conditional on the events in" if isinstance(response, Conditional) else "Absorbed"
+    return [f"{how}: {', '.join(each)}"]
+
+
+def about_imputations(analysis: Analysis) -> list[str]:
+    count = len(analysis.imputations)
+    line = f"Imputations: {count}, pooled by Rubin's rules; the residuals and fit are the first's"
+    return [line] * bool(count)
 
 
 def network_in_words(analysis: Analysis, method: str) -> str:
@@ -112,6 +148,7 @@ def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
     measure = "R-squared" if design.family.is_least_squares else "deviance explained"
     if isinstance(design.response, Censored):
         measure = "explained randomness"
+    measure += " within groups" * isinstance(design.response, Absorbed)
     names = {"network": "network", "lm": design.linear_name, "gam": "gam"}
     shares = [
         f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
@@ -124,8 +161,11 @@ def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
     gam = f"{analysis.gam_description}; tests of smooths by Wood (2013)"
     if analysis.gam == "statsmodels":
         gam = f"{analysis.gam_description}, not mgcv; Wald tests of smooths, not Wood (2013)"
+    if design.response.has_groups:
+        gam = "the package's own REML, with the same groups; Wald tests of smooths"
     return [
         *about_data(design),
+        *about_imputations(analysis),
         f"{residuals} (min, quartiles, max): {', '.join(quartiles)}",
         f"Out-of-fold {measure}: {', '.join(shares)}",
         f"Method: {settings.method}, seed {analysis.seed}; {_tests_in_words(findings)}",

@@ -6,7 +6,7 @@ from ..._hypotheses import METHODS
 from ..._hypotheses.findings import Findings
 from ..._hypotheses.multiplicity import ADJUSTMENTS
 from ..._hypotheses.outcome import Outcome, Resampled
-from .facts import about_sampling, network_in_words
+from .facts import about_imputations, about_sampling, network_in_words
 
 PAPER = (
     "Mandel, F. and Barnett, I. (2024). Permutation-based hypothesis testing for neural networks. "
@@ -40,11 +40,14 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
             f"{name} method are also given."
         )
     smooths = "the test of Wood (2013)" if analysis.gam == "mgcv" else "Wald tests"
+    stated = about_sampling(design) + about_imputations(analysis)
+    if design.response.has_groups:
+        smooths = "Wald tests"
     return (
         f"We tested {hypotheses} in the {design.family.name} model "
         f"{' '.join(design.dataset.formula.text.split())}, with the {design.family.link_name} "
         f"link, on {design.n_rows:,} complete rows ({design.dataset.n_dropped:,} dropped). "
-        f"{''.join(f'{line}. ' for line in about_sampling(design))}We used "
+        f"{''.join(f'{line}. ' for line in stated)}We used "
         f"nnhyptest {findings.version}, which builds "
         f"on Mandel and Barnett (2024), and the seed {analysis.seed}. {network}"
         f"{method.in_words(analysis)} {_resamples(findings)}{adjustment} "
