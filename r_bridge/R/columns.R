@@ -8,7 +8,7 @@
 translate <- function(formula, scope, roles, reserved = NULL) {
   reserved <- c(reserved, vapply(roles, function(role) role$name, ""))
   outline <- new_outline(scope, dot_columns(formula, scope, reserved))
-  skeleton <- call("~", left_side(formula[[2]], outline), right_side(formula[[3]], outline))
+  skeleton <- call("~", left_side(formula[[2]], outline), with_absorbed(formula[[3]], outline))
   leaves <- lapply(unname(outline$leaves), read_leaf, scope)
   used <- seq_along(leaves) %in% leaves_in_use(skeleton)
 
@@ -20,7 +20,7 @@ translate <- function(formula, scope, roles, reserved = NULL) {
   by_r <- are_left_to_r(leaves, used, roles, scope)
   check_apart(leaves[used], by_r[used])
   env <- environment(formula) %||% globalenv()
-  worked <- Filter(function(leaf) leaf$side != "left", leaves[by_r & used])
+  worked <- Filter(function(leaf) leaf$side %in% c("right", "aside"), leaves[by_r & used])
   computed <- lapply(worked, for_new_rows, scope, env)
   names(computed) <- vapply(worked, function(leaf) name_for(leaf$expression), "")
   leaves[by_r] <- lapply(leaves[by_r], as_own_column)
@@ -195,7 +195,8 @@ with_roles <- function(columns, roles) {
     columns[[name]] <- roles[[role]]$values
     names[[role]] <- name
   }
-  list(columns = columns, names = names)
+  if (!is.null(names$crossed)) names$cluster <- list(names$cluster, names$crossed)
+  list(columns = columns, names = names[setdiff(names(names), "crossed")])
 }
 
 as_frame <- function(columns, scope) {

@@ -35,6 +35,10 @@
 #'     Subgroups also have `by_term`, `n_rows`, `n_events` and `pvalue_interaction`.
 #'   * `nn_curve()`: `value`, `estimate`, `se`, `lower` and `upper`.
 #'   * `nn_importance()`: `term`, `share`, `lower` and `upper`.
+#'   * `nn_variance_components()`, of a Gaussian response's random effects: `group`, `effect`,
+#'     `variance`, `sd`, and the `correlation` with the first effect in its parentheses.
+#'
+#'   Of imputations, effects and curves also have `fmi`, the fraction of missing information.
 #' @examples
 #' fit <- nn_fit(Ozone ~ Wind + Temp, airquality, seed = 1)
 #' nn_effects(fit)
@@ -63,6 +67,12 @@ nn_curve <- function(object, term, ..., by = NULL, at = NULL, derivative = FALSE
 nn_importance <- function(object, level = 0.95, ..., terms = NULL) {
   fit <- as_fit(object, parent.frame(), ...)
   estimate_table(fit, "importance", level = level, terms = as_terms(terms))
+}
+
+#' @rdname nn_effects
+#' @export
+nn_variance_components <- function(object, ...) {
+  estimate_table(as_fit(object, parent.frame(), ...), "variance_components")
 }
 
 estimate_table <- function(.fit, .name, ...) {

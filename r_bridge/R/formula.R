@@ -28,7 +28,8 @@ new_outline <- function(scope, dot) {
   list2env(list(scope = scope, dot = dot, leaves = list(), notes = character()))
 }
 
-# `side` is "left", "right", or "aside" for an offset. `values` are given if no expression has them.
+# `side` is "left", "right", "group" beside a bar, or "aside" for an offset. `values` are given if
+# no expression has them.
 leaf <- function(outline, expression, side, values = NULL) {
   key <- paste(side, text_of(expression))
   outline$leaves[[key]] <- list(expression = expression, side = side, values = values)
@@ -87,12 +88,11 @@ one_term <- function(node, outline) {
   if (is.numeric(node)) {
     return(node)
   }
+  if (name == "(" && is_bar(node[[2]])) {
+    return(random_term(node[[2]], outline))
+  }
   if (name %in% c("(", "-", "+")) {
     return(call(name, right_side(node[[2]], outline)))
-  }
-  if (name == "|" && !rlang::is_call(node[[2]], c("<", ">", "<=", ">=", "==", "!="))) {
-    refuse("formula", "Random effects such as (", text_of(node), ") are not offered. For rows ",
-           "that depend on each other, leave that term out and give cluster =.")
   }
   if (name %in% splines) {
     return(spline_term(node, outline))
@@ -183,6 +183,9 @@ fitted_smooth <- function(node, outline) {
   smooth <- Find(is_own, outline$scope$smooths)
   margins <- smooth$margin %||% list(smooth)
   values <- lapply(variables, outline$scope$value)
+  if (inherits(smooth, "random.effect") && smooth$by == "NA") {
+    return(random_smooth(node, unname(variables), values, outline))
+  }
   check_smooth(node, smooth, margins, values)
 
   arguments <- lapply(unname(variables), leaf, outline = outline, side = "right")
@@ -207,7 +210,7 @@ check_smooth <- function(node, smooth, margins, values) {
   } else if (smooth$by != "NA") {
     "In place of 'by', write a product such as x:g."
   } else if (any(is_random, vapply(values, is.factor, NA))) {
-    "For a random effect, leave that term out and give cluster =."
+    'Of smooths in a factor, only s(id, bs = "re") and s(id, x, bs = "re") are offered.'
   }
   if (!is.null(remedy)) refuse("formula", text_of(node), " cannot be carried over. ", remedy)
 }
@@ -279,20 +282,22 @@ dot_columns <- function(formula, scope, reserved) {
   if (!"." %in% all.vars(formula[[3]])) {
     return(NULL)
   }
-  variables <- as.list(attr(stats::terms(formula, allowDotAsName = TRUE), "variables"))[-1]
+  variables <- as.list(attr(stats::terms(without_absorbed(formula), allowDotAsName = TRUE), "variables"))[-1]
   is_aside <- vapply(variables, function_of, "") %in% c("offset", "strata")
   reserved <- c(reserved, all.vars(formula[[2]]), unlist(lapply(variables[is_aside], all.vars)))
+  reserved <- c(reserved, group_variables(formula[[3]]))
   setdiff(scope$columns, c(reserved, "", "...1", "rownames"))
 }
 
 # The numbers of the leaves that stay in the model, as `id` does not in `. - id`.
 leaves_in_use <- function(skeleton) {
   used <- tryCatch(error = function(error) all.vars(skeleton), {
-    terms <- stats::terms(stats::as.formula(skeleton))
+    terms <- stats::terms(stats::as.formula(without_absorbed(skeleton)))
     variables <- as.list(attr(terms, "variables"))[-1]
     crossed <- if (length(attr(terms, "factors"))) which(rowSums(attr(terms, "factors")) > 0)
     unlist(lapply(variables[c(1, attr(terms, "offset"), crossed)], all.vars))
   })
+  used <- c(used, all.vars(absorbed_of(skeleton)))
   as.integer(gsub("[^0-9]", "", grep("^[.]leaf", unique(used), value = TRUE)))
 }
 

@@ -113,7 +113,9 @@ fit_from <- function(recipe) {
   if (is.raw(recipe)) {
     return(loaded_from(recipe)$fit)
   }
-  recipe$data <- table_for_python(recipe$data)
+  is_one <- is.data.frame(recipe$data)
+  recipe$is_imputed <- !is_one
+  recipe$data <- if (is_one) table_for_python(recipe$data) else lapply(recipe$data, table_for_python)
   do.call(python, c("calls.fit", recipe))
 }
 

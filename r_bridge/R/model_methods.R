@@ -55,7 +55,9 @@ df.residual.nn_fit <- function(object, ...) answer(fit_of(object), "calls.residu
 #' @rdname nn_fit-models
 #' @export
 terms.nn_fit <- function(x, ...) {
-  stats::terms(formula(x), specials = "strata", data = model.frame(x))
+  own <- model.frame(x)
+  own <- own[setdiff(names(own), group_variables(formula(x)[[3]]))]  # for a dot
+  stats::terms(without_absorbed(formula(x)), specials = "strata", data = own)
 }
 
 #' @rdname nn_fit-models
@@ -98,7 +100,7 @@ update.nn_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: ob
   changes <- match.call(expand.dots = FALSE)$...
   if (!all(nzchar(rlang::names2(changes)))) refuse("argument", "Name the arguments to change.")
   if (!is.null(fit$written)) {
-    if (!missing(formula.)) call$formula <- stats::update(formula(terms(fit)), formula.)[1:3]
+    if (!missing(formula.)) call$formula <- updated_formula(fit, formula.)
     if (inherits(call$formula, "formula")) attributes(call$formula) <- NULL
   } else {
     # A fitted model has its own formula, rows and family.

@@ -96,7 +96,10 @@ source_finder <- function(variables, known, labels, env) {
     # A row that `subset` takes twice is named as "7.1".
     rows[is.na(rows)] <- match(sub("[.][0-9]+$", "", labels[is.na(rows)]), everything)
     source <- data_scope(data, env, length(everything), rows, labels)
-    is_same <- function(variable, values) are_equal(source$value(variable), values)
+    is_same <- function(variable, values) {
+      own <- source$value(variable)  # lme4 makes a factor of its groups' numbers
+      are_equal(if (is.factor(values)) as.character(own) else own, values)
+    }
     if (!anyNA(rows) && all(mapply(is_same, variables, known))) source
   }
 }

@@ -4,8 +4,8 @@
 fitter_of <- function(kind) {
   switch(kind,
     lm = stats::lm, aov = stats::aov, glm = stats::glm, gam = mgcv::gam, bam = mgcv::bam,
-    polr = MASS::polr, svyglm = survey::svyglm,
-    coxph = , coxph.penal = , coxph.null = survival::coxph
+    polr = MASS::polr, svyglm = , svrepglm = survey::svyglm, negbin = MASS::glm.nb,
+    coxph = , coxph.penal = , coxph.null = , clogit = survival::coxph
   )
 }
 
@@ -15,7 +15,7 @@ links <- c(
 )
 # Arguments that state a part of the model for which there is nothing here.
 lost_arguments <- c(
-  paraPen = "For rows that depend on each other, give cluster =.",
+  paraPen = "Write a random effect as s(id, bs = \"re\").",
   H = "Fit the model without it.",
   rho = "Fit the model without it, and give time =.",
   tt = "For a covariate that changes with time, write Surv(start, stop, event).",
@@ -26,11 +26,11 @@ smoothing_arguments <- c("sp", "min.sp", "select", "gamma", "knots")
 # `data` is where the user says that the variables are, and `caller` where else they may be.
 # `quosures` are the user's arguments for the roles.
 read_model <- function(model, data, quosures, caller) {
-  check_class(model)
   check_arguments(model)
   family <- model_family(model)
   if (isTRUE(model[["nevent"]] == 0)) refuse("data", "The model's rows have no event.")
-  formula <- stats::formula(if (inherits(model, "gam")) model else stats::terms(model))
+  formula <- model[["written"]] %||%
+    stats::formula(if (inherits(model, "gam")) model else stats::terms(model))
   if (is.list(formula)) refuse("formula", "A gam of several formulas cannot be carried over.")
   env <- environment(formula) %||% caller
   if (inherits(model, "gam")) env <- caller  # mgcv has put the global one in its place
@@ -41,17 +41,22 @@ read_model <- function(model, data, quosures, caller) {
   if (family == "ordinal") frame[[1]] <- as.ordered(response)  # polr() takes the levels' order
   scope <- model_scope(model, frame, data, present, env)
 
+  absorbed <- if (inherits(model, c("feols", "feglm"))) absorbed_of(formula)
+  if (!is.null(absorbed)) formula <- without_absorbed(formula)
   formula[[3]] <- with_offsets(formula[[3]], model, frame)
+  if (!is.null(absorbed)) formula[[3]] <- call("|", formula[[3]], absorbed)
+  if (inherits(model, "clogit")) formula[[2]] <- formula[[2]][[3]]  # from Surv(1, case)
   if (family == "binomial" && nlevels(response) > 2) {
     formula[[2]] <- call("!=", formula[[2]], levels(response)[1])  # as glm() reads it
   }
   if (family == "ordinal" && !is.ordered(response) && is.call(formula[[2]])) {
     formula[[2]] <- call("as.ordered", formula[[2]])
   }
-  if (inherits(model, "coxph")) check_ties(model, frame)
+  if (family == "cox") check_ties(model, frame)
   design <- model_design(model, frame, quosures, data, scope)
   list(
     formula = formula, family = family, data = data, scope = scope, roles = design$roles,
+    absent = design$absent, replicates = design$replicates,
     frame = frame, notes = c(design$notes, model_notes(model)),
     omitted = model$na.action %||% attr(frame, "na.action")
   )
@@ -65,34 +70,44 @@ model_notes <- function(model) {
     if (length(smoothing)) {
       paste0("The gam's ", listed(smoothing), " set its own smoothing, which is chosen anew here.")
     },
+    if (inherits(model, "geeglm") && model$corstr != "independence") {
+      paste0("The working correlation, ", model$corstr, ", is not used: its groups are clusters.")
+    },
+    if (is_negative_binomial(model[["family"]])) {
+      "The negative binomial is taken as poisson, whose tests allow for any overdispersion."
+    },
     contrasts_note(coded[!startsWith(as.character(coded), "C(")])
   )
 }
 
+is_negative_binomial <- function(family) {
+  is.list(family) && startsWith(tolower(family$family[1]), "negative binomial")
+}
+
 is_proportion <- function(model, response) {
   is.numeric(response) && NCOL(response) == 1 && any(response > 0 & response < 1) &&
-    inherits(model, "glm") && endsWith(model$family$family, "binomial")
+    inherits(model, c("glm", "glmer", "feglm")) && endsWith(model$family$family, "binomial")
 }
 
 # A subclass may hold anything, such as a penalty or a random effect, so only these are known.
 check_class <- function(model) {
   kind <- class(model)[1]
   if (kind == "gam" && !inherits(model, "glm")) kind <- "gamm"
-  if (!is.null(fitter_of(kind))) {
+  if (inherits(model, "merMod") || kind %in% c("fixest", "geeglm", "mira") ||
+        !is.null(fitter_of(kind))) {
     return()
   }
   remedy <- switch(kind,
     mlm = "Test one response at a time.",
-    negbin = 'Use nn_fit() with family = "poisson", which allows for overdispersion.',
     multinom = 'Use nn_fit() with family = "multinomial".',
     coxphms = "Models of several states are not offered. Test one cause at a time.",
-    svrepglm = "Replicate weights are not offered.",
+    fixest_multi = "Test one of its models at a time.",
     svycoxph = ,
     svyolr = "Use nn_fit() with weights =, strata = and cluster =.",
-    aovlist = , gamm = , lme = , lmerMod = , glmerMod = , geeglm = ,
-    glmmTMB = "Use nn_fit() with its fixed terms, and cluster = for its groups.",
+    aovlist = , gamm = , lme = ,
+    glmmTMB = "Use nn_fit() with a formula such as y ~ x + (1 | id).",
     if (is.data.frame(model)) "The formula comes first, and the data second." else
-      "Give a formula, or a fitted lm, glm, gam, coxph, polr or svyglm."
+      "Give a formula, or one of the models in ?nn_fit."
   )
   refuse("argument", "An object of class '", kind, "' cannot be carried over. ", remedy)
 }
@@ -106,7 +121,7 @@ check_arguments <- function(model) {
 
 model_family <- function(model) {
   if (inherits(model, "coxph")) {
-    return("cox")
+    return(if (inherits(model, "clogit")) "binomial" else "cox")
   }
   if (inherits(model, "polr")) {
     if (model$method != "logistic") {
@@ -115,12 +130,12 @@ model_family <- function(model) {
     }
     return("ordinal")
   }
-  if (inherits(model, "glm")) family_name(model$family) else "gaussian"
+  if (is.list(model[["family"]])) family_name(model$family) else "gaussian"
 }
 
 # Of one of R's family objects.
 family_name <- function(family) {
-  name <- family$family[1]
+  name <- if (is_negative_binomial(family)) "poisson" else family$family[1]
   if (!name %in% names(links)) {
     refuse("argument", "The family '", name, "' cannot be carried over. Those offered are ",
            "gaussian, binomial, poisson, their quasi forms, and Gamma with the log link. The ",
@@ -179,47 +194,7 @@ model_design <- function(model, frame, quosures, data, scope) {
   design <- if (any(weights$values != 1)) model_weights(model, frame, weights, chosen, data, scope)
   # coxph() takes its subjects as clusters where it gives a robust variance.
   cluster <- column("cluster") %||% if (!is.null(model$naive.var)) column("id")
-  list(roles = c(design$roles, without_nulls(list(cluster = cluster))), notes = design$notes)
-}
-
-survey_design <- function(model, frame) {
-  design <- model$survey.design
-  check_survey(model, design, frame[[1]])
-  rows <- match(row.names(frame), row.names(design$variables))
-  if (anyNA(rows)) refuse("data", "The rows of the svyglm are not those of its design.")
-  strata <- design$strata[[1]][rows]
-  clusters <- design$cluster[[1]][rows]
-  roles <- list(weights = list(name = "weights", values = unname(1 / design$prob[rows])))
-  if (design$has.strata) roles$strata <- list(name = names(design$strata)[1], values = strata)
-  is_first <- !duplicated(data.frame(strata, clusters))
-  if (!all(is_first)) roles$cluster <- list(name = names(design$cluster)[1], values = clusters)
-  n_absent <- sum(design$fpc$sampsize[rows, 1][!duplicated(strata)]) - sum(is_first)
-  notes <- if (n_absent > 0) {
-    paste0("The design has ", n_absent, " sampling unit", if (n_absent > 1) "s", " without a row ",
-           "in this model, which svyglm counts and these tests do not.")
-  }
-  list(roles = roles, notes = notes)
-}
-
-check_survey <- function(model, design, response) {
-  lost <- c(
-    if (class(design)[1] != "survey.design2" && class(design)[1] != "tbl_svy") {
-      paste0("class '", class(design)[1], "'")
-    },
-    if (!is.null(design$fpc$popsize)) "finite-population correction (fpc =)",
-    if (!is.null(design$postStrata)) "calibration or post-stratification",
-    if (!isFALSE(design$pps %||% FALSE)) "sampling without replacement (pps =)"
-  )
-  if (length(lost)) {
-    refuse("argument", "The design's ", lost[1], " cannot be carried over. State a design of ",
-           "weights, strata and ids alone, with svydesign().")
-  }
-  own <- model$call$weights
-  if (!is.null(own) && !identical(own, quote(.survey.prob.weights))) {
-    refuse("argument", "svyglm's own weights = cannot be carried over beside the design's.")
-  }
-  if (is_proportion(model, response)) {
-    refuse("argument", "A proportion as svyglm's response cannot be carried over, since its ",
-           "weights would be read as trials. Write cbind(events, failures).")
-  }
+  if (inherits(model, "geeglm")) cluster <- as_role(model$call$id, "id", model$id)
+  clusters <- model[["clusters"]] %||% without_nulls(list(cluster = cluster))
+  list(roles = c(design$roles, clusters), notes = design$notes)
 }

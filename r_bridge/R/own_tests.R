@@ -68,7 +68,7 @@ covariance_of <- function(model, frame) {
       shift = stats::model.offset(frame) %||% numeric(nrow(frame))
     ), stats::model.weights(frame), c(model$coefficients, model$zeta), Hess = TRUE)$Hessian
   }
-  covariance <- suppressWarnings(stats::vcov(model))
+  covariance <- model[["covariance"]] %||% suppressWarnings(stats::vcov(model))
   is_known <- !is.na(model$coefficients)
   rows <- if (nrow(covariance) < length(is_known)) cumsum(is_known) else seq_along(is_known)
   covariance[rows, rows, drop = FALSE]
@@ -95,7 +95,9 @@ residual_df <- function(model) {
     gam = ,
     bam = model$scale.estimated,
     glm = !model$family$family %in% c("binomial", "poisson"),
+    negbin = ,
+    geeglm = FALSE,
     inherits(model, "lm")
   )
-  if (is_estimated) model$df.residual else Inf
+  model[["test_df"]] %||% if (is_estimated) model$df.residual else Inf
 }

@@ -20,6 +20,15 @@ attempt <- function(expression, data, env) {
   tryCatch(suppressWarnings(eval(expression, data, env)), error = function(error) NULL)
 }
 
+# mice's and mitools' objects, or a list of tables, as that list. NULL for anything else.
+as_imputations <- function(data) {
+  if (inherits(data, "mids")) data <- mice::complete(data, "all")
+  if (inherits(data, "imputationList")) data <- data$imputations
+  if (is.list(data) && !is.data.frame(data) && length(data) && all(vapply(data, is.data.frame, NA))) {
+    unname(unclass(data))
+  }
+}
+
 as_data <- function(data, name = "data") {
   if (is.null(data) || is.list(data) || is.environment(data)) {
     if (inherits(data, c("survey.design", "svyrep.design"))) {
@@ -133,18 +142,32 @@ chosen_rows <- function(subset, labels) {
   rows
 }
 
+# `cluster = ~a + b`, or two names, as two roles.
+with_crossed <- function(roles, data) {
+  given <- if (!is.null(roles$cluster)) evaluated(roles$cluster, data, "cluster")
+  if (rlang::is_formula(given, lhs = FALSE) && rlang::is_call(given[[2]], "+", 2)) {
+    each <- lapply(as.list(given[[2]])[-1], rlang::new_formula, lhs = NULL, env = environment(given))
+  } else if (is.character(given) && length(given) == 2) {
+    each <- as.list(given)
+  } else {
+    return(roles)
+  }
+  roles[c("cluster", "crossed")] <- lapply(each, rlang::new_quosure, rlang::quo_get_env(roles$cluster))
+  roles
+}
+
 # The name and values of a column for `role`, from a bare name, text, a formula or a vector.
 role_column <- function(role, quosure, data, scope) {
   given <- evaluated(quosure, data, role)
-  if (is.null(given) || (role == "time" && isFALSE(given))) {
+  if (is.null(given) || (role %in% c("time", "cluster") && isFALSE(given))) {
     return(NULL)
   }
   expression <- rlang::quo_get_expr(quosure)
   if (rlang::is_string(given) || rlang::is_formula(given, lhs = FALSE)) {
     expression <- if (is.character(given)) as.name(given) else given[[2]]
     if (role %in% c("cluster", "strata") && rlang::is_call(expression, c("+", ":", "*"))) {
-      refuse("argument", role, " takes one variable. For the combinations of two, write ", role,
-             " = interaction(a, b).")
+      refuse("argument", role, " takes one variable", if (role == "cluster") ", or a sum of two",
+             ". For the combinations of two, write ", role, " = interaction(a, b).")
     }
     # sandwich's ~id may be a variable beside the model's table, like any other vector.
     env <- if (is.character(given)) scope$env else environment(given)

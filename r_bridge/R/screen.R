@@ -8,6 +8,8 @@
 #' @inheritParams nn_test
 #' @param formula The response and the shared covariates, as in [nn_fit()]. Write `y ~ 1` for none.
 #' @param data A data frame.
+#' @param cluster Equal values mark rows that depend on each other, such as one family's.
+#' @param subset The rows to use, as in [lm()].
 #' @param candidates The names of columns of `data`; a data frame or matrix; or the path of a
 #'   Parquet file or folder, or of PLINK's `.bed`.
 #'   A candidate's missing values drop no row for any other.

@@ -4,6 +4,7 @@
 \alias{nn_effects}
 \alias{nn_curve}
 \alias{nn_importance}
+\alias{nn_variance_components}
 \title{Effects, curves and importance}
 \usage{
 nn_effects(
@@ -29,6 +30,8 @@ nn_curve(
 )
 
 nn_importance(object, level = 0.95, ..., terms = NULL)
+
+nn_variance_components(object, ...)
 }
 \arguments{
 \item{object}{A fitted \code{lm}, \code{glm}, \code{gam}, \code{coxph}, \code{polr} or \code{svyglm}; a fit of \code{\link[=nn_fit]{nn_fit()}}, or
@@ -66,7 +69,11 @@ the test that the interval inverts. It is \code{NA} in effects that version 0.1.
 Subgroups also have \code{by_term}, \code{n_rows}, \code{n_events} and \code{pvalue_interaction}.
 \item \code{nn_curve()}: \code{value}, \code{estimate}, \code{se}, \code{lower} and \code{upper}.
 \item \code{nn_importance()}: \code{term}, \code{share}, \code{lower} and \code{upper}.
+\item \code{nn_variance_components()}, of a Gaussian response's random effects: \code{group}, \code{effect},
+\code{variance}, \code{sd}, and the \code{correlation} with the first effect in its parentheses.
 }
+
+Of imputations, effects and curves also have \code{fmi}, the fraction of missing information.
 }
 \description{
 A test says that a term matters. These say by how much, and in what shape. Each allows the other

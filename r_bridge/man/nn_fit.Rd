@@ -22,14 +22,18 @@ nn_fit(
   device = "cpu",
   seed = NULL,
   dispersion = NULL,
-  cause = NULL
+  cause = NULL,
+  fpc = NULL,
+  replicates = NULL,
+  lonely = getOption("survey.lonely.psu", "fail")
 )
 }
 \arguments{
 \item{formula}{A formula, or a fitted model.}
 
-\item{data}{A data frame, such as a tibble or a data table. With a fitted model it is needed
-only if the model's own cannot be found.}
+\item{data}{A data frame, such as a tibble or a data table. Or multiple imputations, as
+mice's \code{mids} or a list of data frames, whose analyses are pooled. With a fitted model it is
+needed only if the model's own cannot be found.}
 
 \item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"gamma"} (with the log link), \code{"cox"},
 \code{"ordinal"} or \code{"multinomial"}, or a \link{family} such as \code{binomial}. Counts and trials may be
@@ -41,7 +45,9 @@ text, a formula such as \code{~id}, or a vector.}
 
 \item{frequency}{Counts of identical rows.}
 
-\item{cluster}{Equal values mark rows that depend on each other, such as one subject's.}
+\item{cluster}{Equal values mark rows that depend on each other, such as one subject's.
+\code{~firm + year} gives two that cross. By default they are the groups of any random effects, or
+of the first absorbed factor with ten levels that is no year or date; \code{FALSE} declines those.}
 
 \item{strata}{A survey's strata.}
 
@@ -50,7 +56,7 @@ rows that are clearly like their neighbours are taken as a series, unless this i
 
 \item{offset}{An offset, on the link scale.}
 
-\item{subset}{The rows to use, as in \code{\link[=lm]{lm()}}.}
+\item{subset}{The rows to use, as in \code{\link[=lm]{lm()}}. A survey keeps the design of its whole table.}
 
 \item{na.action}{What to do with incomplete rows: \link{na.omit}, \link{na.exclude}, \link{na.fail} or a
 function of your own.}
@@ -73,6 +79,16 @@ poorly. A fitted \code{glm} does not set it.}
 
 \item{cause}{With competing risks, the code in \code{Surv(time, status)} of the event whose hazard is
 tested. 0, or a word such as "censored", is censored, and all other codes compete.}
+
+\item{fpc}{A column of the number of clusters in each stratum's population, or of the fraction
+that was sampled.}
+
+\item{replicates}{Replicate weights, in place of strata and clusters: a list of their \code{columns},
+as names with \code{*} for any text or as a matrix, and their \code{type}, \code{rho}, \code{scale} or \code{rscales} as
+for \code{\link[survey:svrepdesign]{survey::svrepdesign()}}.}
+
+\item{lonely}{For a stratum with one cluster: \code{"fail"}, \code{"adjust"}, \code{"average"}, \code{"certainty"} or
+\code{"remove"}, as in the survey package.}
 }
 \value{
 An object of class \code{nn_fit}, which has these \link[=nn_fit-methods]{methods}. Errors have the
@@ -93,7 +109,9 @@ formula also states an additive \emph{working model}, from which each test's nul
    \code{factor(g)}, or a factor, text or logical column \tab A factor \cr
    \code{a:b}, \code{a * b}, \code{te(a, b)}, \code{ti(a, b)} \tab An interaction, with both main effects \cr
    \code{offset(log(t))} \tab An offset \cr
-   \code{strata(g)} \tab With \code{Surv()}, a baseline hazard for each group \cr
+   \code{strata(g)} \tab With \code{Surv()}, a baseline hazard for each group; with \code{binomial}, matched sets \cr
+   \verb{y ~ x \| firm + year} \tab Absorbed factors; with \code{binomial}, a conditional likelihood \cr
+   \verb{(1 + t \| id)}, \code{s(id, bs = "re")} \tab Random effects, whose groups are the clusters \cr
 }
 
 
@@ -104,8 +122,11 @@ The response may be \code{Surv(time, event)}, \code{Surv(start, stop, event)} or
 
 \section{A fitted model}{
 
-An \code{lm}, \code{aov}, \code{glm}, \code{gam}, \code{bam}, \code{coxph}, \code{polr} or \code{svyglm} gives its terms, rows, family,
-offset and clusters or design. Its weights carry over thus:\tabular{ll}{
+An \code{lm}, \code{aov}, \code{glm}, \code{glm.nb}, \code{gam}, \code{bam}, \code{coxph}, \code{clogit}, \code{polr}, \code{svyglm}, \code{lmer},
+\code{glmer}, \code{feols}, \code{feglm} or \code{geeglm} gives its terms, rows, family, offset, groups and clusters
+or design. So do the models that mice's \code{with()} has fitted to each imputation. Only a Gaussian
+response keeps a mixed model's estimates: those of a \code{glmer} become averages over the population.
+Weights carry over thus:\tabular{ll}{
    Model \tab Its weights become \cr
    \code{polr}, or a binomial or Poisson \code{glm}, on a table of factors with counts \tab \code{frequency} \cr
    A binomial model of a proportion \tab Its trials \cr
@@ -120,9 +141,9 @@ says how whole-number weights were read. For the other reading, name them as \co
 \code{cluster}, \code{strata} and \code{time} may be added. If the model's table has been sorted or changed
 since the fit, they must be its columns, since a loose vector could be in either order.
 
-What cannot be carried over is refused by name: another family or link, no intercept, a random
-effect or frailty, \code{tt()}, a smooth's \code{by}, ties other than Efron's, and a survey's replicate
-weights, calibration or finite-population correction.
+What cannot be carried over is refused by name: another family or link, no intercept, crossed
+random effects, a frailty, \code{tt()}, a smooth's \code{by}, ties other than Efron's, instruments, and a
+survey's calibration unless it is in replicate weights.
 
 The summary has the model's own tests, as \code{yours}. Its other classical models are fitted anew,
 one with a line and one with a smooth for each number.

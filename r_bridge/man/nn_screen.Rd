@@ -67,7 +67,7 @@ text, a formula such as \code{~id}, or a vector.}
 
 \item{frequency}{Counts of identical rows.}
 
-\item{cluster}{Equal values mark rows that depend on each other, such as one subject's.}
+\item{cluster}{Equal values mark rows that depend on each other, such as one family's.}
 
 \item{strata}{A survey's strata.}
 

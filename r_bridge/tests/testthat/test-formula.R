@@ -66,7 +66,7 @@ test_that("a role may be a name, text, a formula or a vector", {
   expect_equal(seen(do.call(nn_fit, list(y ~ x, trial, offset = trial$z)))$offset, trial$z)
   expect_refused(nn_fit(y ~ x, trial, weights = 1:3), "weights has 3 values")
   expect_refused(nn_fit(y ~ x, trial, cluster = "who"), "'who', which is not a column")
-  expect_refused(nn_fit(y ~ x, trial, cluster = ~ id + w), "takes one variable")
+  expect_refused(nn_fit(y ~ x, trial, cluster = ~ id:w), "takes one variable")
 })
 
 test_that("subset and na.action work as in lm()", {
@@ -81,7 +81,7 @@ test_that("subset and na.action work as in lm()", {
 
 test_that("mistakes are R conditions, in R's spelling", {
   expect_error(nn_fit(y ~ cuont, trial), "Did you mean 'count'", class = "nnhyptest_data_error")
-  expect_error(nn_fit(y ~ x + (1 | id), trial), "cluster", class = "nnhyptest_formula_error")
+  expect_error(nn_fit(y ~ x + (1 | id) + (1 | g), trial), "crossed", class = "nnhyptest_formula_error")
   expect_refused(nn_fit(yy ~ x, trial), "no column 'yy'")
   expect_refused(nn_fit(y ~ absent(x), trial), 'could not find function "absent"')
   expect_refused(nn_fit(y ~ diff(x), trial), "its length is 79")

@@ -204,13 +204,12 @@ test_that("what cannot be carried over is refused by name", {
     rlm = MASS::rlm(y ~ x, trial),
     cloglog = MASS::polr(g ~ x, trial, method = "cloglog"),
     "'by'" = gam(y ~ s(x, by = g), data = trial),
-    "random effect" = gam(y ~ x + s(g, bs = "re"), data = trial),
+    "smooths in a factor" = gam(y ~ s(x, g, bs = "fs", k = 4), data = trial),
     paraPen = gam(y ~ x + z, data = trial, paraPen = list(z = list(diag(1)))),
     "Cox PH" = gam(t ~ x, mgcv::cox.ph, trial, weights = event),
     "frailty(id)" = coxph(Surv(t, event) ~ x + frailty(id), trial),
     "tt =" = coxph(Surv(t, event) ~ tt(x), trial, tt = function(x, t, ...) x * t),
     breslow = coxph(Surv(w, event) ~ x, trial, ties = "breslow"),
-    fpc = survey::svyglm(y ~ x, design(fpc = rep(100, 80))),
     "post-stratification" = survey::svyglm(y ~ x, survey::postStratify(design(), ~g, totals)),
     "own weights" = survey::svyglm(y ~ x, design(), weights = w)
   )
