@@ -87,8 +87,8 @@ def scaling(tables):
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--data-sets", type=int, default=500)
-    parser.add_argument("--shapes", type=int, default=100, help="data sets for the other nulls")
-    parser.add_argument("--others", type=int, default=200, help="for the other designs")
+    parser.add_argument("--shapes", type=int, default=50, help="data sets for the other nulls")
+    parser.add_argument("--others", type=int, default=100, help="for the other designs")
     parser.add_argument("--scaling", action="store_true")
     options = parser.parse_args()
     if options.scaling:
@@ -123,9 +123,9 @@ def main():
     footer = f"Data sets for nonlinearity and interaction: {reached}; for fixest: {PEERS}."
     harness.write_table(options.tables, "grouped", header, rows, footer)
     if done := {name: own for name in INCOMPLETE if len(own := found[name, "coverage"])}:
-        rows = [[name, *map(harness.rate, own.T[2:])] for name, own in done.items()]
-        header = ["Design", "Pooled", "Complete rows"]
-        harness.write_table(options.tables, "imputed", header, rows, harness.sizes(done.values()))
+        rows = [[name, len(own), *map(harness.rate, own.T[2:])] for name, own in done.items()]
+        header = ["Design", "Data sets", "Pooled", "Complete rows"]
+        harness.write_table(options.tables, "imputed", header, rows)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from ._base.errors import NNHypTestError, NNHypTestWarning
 from ._version import __version__
 
 if TYPE_CHECKING:
+    from ._api.audit import Audit, audit
     from ._api.datasets import airquality
     from ._api.fit import Fit, fit, load
     from ._api.result import Result
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MLP",
     "NAM",
+    "Audit",
     "Fit",
     "NNHypTestError",
     "NNHypTestWarning",
@@ -28,6 +30,7 @@ __all__ = [
     "TorchNetwork",
     "__version__",
     "airquality",
+    "audit",
     "fit",
     "load",
     "screen",
@@ -36,6 +39,7 @@ __all__ = [
 
 # These load on first use, so that the command line can print its help at once.
 _HOMES = {
+    "Audit": "._api.audit",
     "Fit": "._api.fit",
     "MLP": "._engines.specification",
     "NAM": "._engines.specification",
@@ -44,6 +48,7 @@ _HOMES = {
     "Summary": "._views.summary",
     "TorchNetwork": "._engines.specification",
     "airquality": "._api.datasets",
+    "audit": "._api.audit",
     "fit": "._api.fit",
     "load": "._api.fit",
     "screen": "._api.screen",

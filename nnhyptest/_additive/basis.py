@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from .._design.terms import standardised
 from .curvatures import Curvatures
 from .model import Component, Model
 from .reml import AdditiveFit, fit_additive
+
+NO_CURVES: Any = None  # for a linear model
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def pieces(component: Component) -> list[Component]:
     return [line if component.kind == "line" else component]
 
 
-def build_basis(model: Model, curvatures: Curvatures) -> Basis:
+def build_basis(model: Model, curvatures: Curvatures = NO_CURVES) -> Basis:
     """`model` has "ti" in place of any "te"."""
     n_rows = len(model.offset)
     parts = [(np.ones((n_rows, 1)), np.zeros(1))]
@@ -100,6 +103,8 @@ def _margin(
     model: Model, at: int, component: Component, curvatures: Curvatures
 ) -> tuple[Array, Array]:
     variable = model.variables[at]
+    if variable.ridge:
+        return variable.ridge
     if variable.levels:
         indicators = variable.values[:, None] == np.arange(1, len(variable.levels))
         return indicators - indicators.mean(axis=0), np.zeros(len(variable.levels) - 1)

@@ -109,9 +109,12 @@ class OwnFit(BasisFit):
         """Wald's, of a smooth's leading components: as many as its rank in Wood (2013), rounded."""
         own = self.basis.columns([component])[1:]
         coefficients, inverse = self.coefficients[own], self.inverse[np.ix_(own, own)]
-        if component.is_parametric:
+        is_random = component.kind == "curvature" or (
+            component.is_parametric and self.basis.penalty[own].any()
+        )
+        if component.is_parametric and not is_random:
             rank, squares = len(own), coefficients @ np.linalg.pinv(inverse) @ coefficients
-        elif component.kind == "curvature":
+        elif is_random:
             # As of a random effect: a weighted sum of chi-squares, by Satterthwaite's rule.
             information = np.linalg.inv(inverse) - np.diag(self.penalty[own])
             weights = abs(np.linalg.eigvals(inverse @ information)) ** 2

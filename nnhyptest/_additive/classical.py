@@ -19,7 +19,6 @@ from .._design.responses import Absorbed, Censored, Mixed
 from .._design.responses.mixed import mixed
 from .._embedded_r import r_session
 from .basis import Basis, build_basis
-from .curvatures import Curvatures
 from .model import Component, Model, Test
 from .statsmodels_backend import Statsmodels, statsmodels_family
 
@@ -80,8 +79,7 @@ class Classical:
     uses_r: bool
 
     def fit(self, model: Model, *, bounded: bool = False) -> Any:
-        """`model` is linear, so it asks for no spline."""
-        basis, name = build_basis(model, Curvatures(Statsmodels().spline)), self.design.linear_name
+        basis, name = build_basis(model), self.design.linear_name
         matrix, package, said = basis.matrix[:, 1:], PACKAGES.get(name, "survey"), list[str]()
         if self.uses_r and r_session.call("has_package", package)[0][0]:
             found, said = r_session.call("fit_classical", name, self._for_r(model, matrix))
@@ -193,7 +191,7 @@ class Grouped(Clustered):
     variances. Both have t on the clusters less one."""
 
     def fit(self, model: Model, *, bounded: bool = False) -> ClassicalFit:
-        basis, response = build_basis(model, Curvatures(Statsmodels().spline)), model.response
+        basis, response = build_basis(model), model.response
         if isinstance(response, Mixed):
             response = mixed(response.plain, response.effects.layout.terms, basis.matrix, None)
         fit = basis.fit(response)

@@ -13,6 +13,7 @@ from .._design import Design, Response, Term
 from .._design.aliasing import redundant
 from .._design.families import Family
 from .._design.terms import DEFAULT_K, moments, standardised
+from .._design.working_model import ROWS_PER_COEFFICIENT
 
 
 class NotConvergedError(BackendError):
@@ -24,6 +25,7 @@ class Variable:
     name: str
     values: Array
     levels: tuple[str, ...] = ()
+    ridge: tuple[Array, Array] | None = None  # a block's components, and the penalty on each
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,17 @@ class Model:
     def linear(self) -> "Model":
         """With lines for smooths, and products for tensor smooths."""
         kinds = ("product" if len(e.variables) > 1 else "line" for e in self.components)
-        return self.keeping(
-            [replace(e, kind=k) for e, k in zip(self.components, kinds, strict=True)]
-        )
+        components = tuple(replace(e, kind=k) for e, k in zip(self.components, kinds, strict=True))
+        return replace(self, components=components, variables=tuple(map(_free, self.variables)))
+
+
+def _free(variable: Variable) -> Variable:
+    """A block without its penalty: whole if there is room, and else its leading components."""
+    if variable.ridge is None:
+        return variable
+    matrix, penalty = variable.ridge
+    kept = (penalty == 0) | (len(penalty) * ROWS_PER_COEFFICIENT <= len(matrix))
+    return replace(variable, ridge=(matrix[:, kept], 0 * penalty[kept]))
 
 
 class Test(NamedTuple):
@@ -139,7 +149,10 @@ class Backend(Fitter, Protocol):
 
 def working_model(design: Design, *, as_written: bool = False) -> Model:
     """The formula's model. Unless `as_written`, ``te(a, b)`` is ``s(a) + s(b) + ti(a, b)``."""
-    variables = [Variable(f.name, f.values, f.levels) for f in design.covariates]
+    variables = [
+        Variable(f.name, f.values, f.levels, (f.block.scores, f.block.penalty) if f.block else None)
+        for f in design.covariates
+    ]
     variables += [Variable(t.name, t.values) for t in design.terms if len(t.covariates) > 1]
     owner = {covariate: term.position for term in design.terms for covariate in term.covariates}
     in_tensor = {m for i in design.interactions if i.kind == "te" for m in i.members}

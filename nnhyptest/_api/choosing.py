@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -24,9 +25,10 @@ NEAR_THE_ROWS = 0.02  # of their range
 
 def terms_by(design: Design, terms: Any, by: Any) -> tuple[list[Term], Term | None]:
     within = None if by is None else find_term(design, by)
-    shown = [term for term in design.terms if term is not within]
+    shown = [term for term in design.single_terms if term is not within]
     if terms is not None:
         shown = [find_term(design, name) for name in as_list(terms, "terms")]
+    check_single([*shown, *filter(None, [within])] if shown else design.terms)
     if within and (not shown or any(term is within for term in shown)):
         raise ArgumentError(
             f"{within.name!r} cannot be shown within its own groups.",
@@ -35,10 +37,18 @@ def terms_by(design: Design, terms: Any, by: Any) -> tuple[list[Term], Term | No
     return shown, within
 
 
+def check_single(terms: Iterable[Term]) -> None:
+    for term in (term for term in terms if term.block):
+        raise ArgumentError(
+            f"{term.name!r} is a block, which has no one effect, curve or value.",
+            Text("{importance()} gives its share."),
+        )
+
+
 def subgroups_of(design: Design, terms: Any, by: Any) -> tuple[list[Term], list[Term]]:
     within = {term.position: term for term in (find_term(design, x) for x in as_list(by, "by"))}
     if terms is None:
-        terms = [term.name for term in design.terms if term.position not in within] or by
+        terms = [term.name for term in design.single_terms if term.position not in within] or by
     shown = [terms_by(design, terms, each.name)[0] for each in within.values()]
     return shown[0], list(within.values())
 
@@ -49,7 +59,7 @@ def axis_by(design: Design, name: Any, by: Any) -> tuple[Axis, Term | None]:
         raise ArgumentError(Text("Name one term here, and at most one for {by=}."))
     axis = None
     if name not in {term.name for term in design.terms}:
-        axes = (Axis.of(design, term) for term in design.terms)
+        axes = (Axis.of(design, term) for term in design.single_terms)
         axis = next((each for each in axes if each.shown.name == name), None)
     (term,), within = terms_by(design, [axis.term.name if axis else name], by)
     return axis or Axis(design, term, term), within
@@ -60,10 +70,11 @@ def pairs_named(design: Design, terms: Any, by: Any) -> list[tuple[Term, ...]]:
         raise ArgumentError(
             Text("A surface takes no {by=}. Name both terms, as in {terms=pair}.", pair="a:b")
         )
-    if terms is None and len(design.terms) == 2:
-        return [design.terms]
+    if terms is None and len(design.single_terms) == 2:
+        return [design.single_terms]
     names = [] if terms is None else as_list(terms, "terms")
     found = [each for name in names for each in term_or_pairs(design, name)]
+    check_single(term for each in found for term in each)
     if list(map(len, found)) == [1, 1] and found[0][0] is not found[1][0]:
         return [found[0] + found[1]]
     if set(map(len, found)) != {2}:

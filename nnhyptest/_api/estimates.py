@@ -272,9 +272,9 @@ class Estimates:
         """
         check_probability("level", level)
         analysis, design = self._analysis, self._analysis.design
-        self._check(design.terms)
+        self._check(design.single_terms)
         return analysis.stacked(
-            lambda part: slope_table(design, part.slopes(range(len(design.terms))), level)
+            lambda part: slope_table(design, part.slopes(range(len(design.single_terms))), level)
         ).reset_index(drop=True)
 
     def predict(self, data: Any = None, scale: str = "response") -> Any:
@@ -391,10 +391,9 @@ class Estimates:
             a binary model of each outcome against the first.
         """
         backend, models = self._analysis.backend, {}
-        if self._analysis.imputations or self._analysis.design.response.has_groups:
+        if self._analysis.imputations or self._analysis.design.needs_own_gam:
             raise ArgumentError(
-                "With absorbed factors, random effects or imputations there is no one model of "
-                f"{backend.name}'s.",
+                f"With groups, blocks or imputations there is no one model of {backend.name}'s.",
                 Text("{compare()} has the tests of the additive model."),
             )
         for outcome, part in self._analysis.parts.items():

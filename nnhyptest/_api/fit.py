@@ -17,6 +17,7 @@ from .._design import Design, in_order, make_design, read_dataset
 from .._design.dispersion import with_dispersion
 from .._design.imputations import of_imputations
 from .._design.responses.events import with_cause
+from .._design.stacked import numbering_of, unstacked
 from .._engines import Engines
 from .._engines.specification import MLP, NAM, TorchNetwork, as_specification
 from .._estimates import checks
@@ -26,12 +27,13 @@ from .._hypotheses import METHODS, Question, questions
 from .._hypotheses.findings import Findings, Settings, about_divergence, about_resamples
 from .._running import checkpoint as checkpoints
 from .._running import run_tests
-from .._storage import screens
+from .._storage import audits, screens
 from .._storage.archive import as_path, is_of_kind
 from .._storage.results import load_result
 from .._version import __version__
 from .._views.summary import Summary
 from .arguments import checked_jobs, family_named, refuse
+from .audit import Audit
 from .estimates import as_table
 from .plots import Plots
 from .result import Result
@@ -73,7 +75,8 @@ def fit(
     data : table, or list of tables
         A pandas DataFrame, a dict of columns, a polars or Arrow table, or an R ``data.frame``.
         Rows that lack one of the formula's variables are dropped. A list holds multiple
-        imputations of one table, whose tests and estimates are pooled.
+        imputations of one table, whose tests and estimates are pooled. So does a table that
+        stacks them, with their numbers in a column such as mice's ``.imp``.
     family : {"gaussian", "binomial", "poisson", "gamma", "cox", "ordinal", "multinomial"}
         The response's kind, in any letter case. Counts and trials may be overdispersed, so
         "quasipoisson" and "quasibinomial" are other names. A response in ``Surv()`` or ``cbind()``
@@ -150,6 +153,10 @@ def fit(
         dataset = read_dataset(formula, as_table(table), cluster, family=kind, **roles)
         return in_order(make_design(with_cause(with_dispersion(dataset, dispersion), cause), kind))
 
+    if not isinstance(data, list | tuple):
+        data = as_table(data)
+        if name := numbering_of(data, [formula, subset, cluster]):
+            data = unstacked(data, name)
     designs = (
         of_imputations(data, design_of) if isinstance(data, list | tuple) else [design_of(data)]
     )
@@ -157,13 +164,15 @@ def fit(
     settings = specification, backend.name, backend.description, engines, seed
     analysis = analysis_of_all(designs, *settings)
     warn(*analysis.design.warnings)
+    if specification and analysis.design.has_block_terms:
+        raise ArgumentError(Text("{network=} cannot be used with a block. Leave it out."))
     if specification and len(specification._candidates()) == 1:
         _ = analysis.learner  # a network that cannot be built is refused now
     return Fit(analysis, is_seeded=rng is not None)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved result or screen. This needs no R, and runs no code from the file.
+    """Open a saved result, screen or audit. This needs no R, and runs no code from the file.
 
     Parameters
     ----------
@@ -172,11 +181,13 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    Result or Screen
+    Result, Screen or Audit
         With the table, summary, plots and any predictions of the one that was saved.
     """
     if is_of_kind(file := as_path(path), screens.KIND):
         return Screen(screens.load_screen(file))
+    if is_of_kind(file, audits.KIND):
+        return Audit(audits.load_audit(file))
     analysis, findings = load_result(file)
     warn(*(each for each in analysis.design.warnings if each.kind == "misread"))
     return Result(Fit(analysis, is_seeded=True), findings)
@@ -267,7 +278,7 @@ class Fit(Plots):
         settings, tested = Settings.checked(method, n_resamples, stop_after, adjust), self
         asked = questions(self._analysis.design, hypotheses, terms, METHODS[method].hypotheses)
         METHODS[method].check(self._analysis)
-        self._check_network(asked)
+        self._check_questions(asked)
         n_jobs = checked_jobs(n_jobs, executor)
         with ExitStack() as stack:
             kept = None
@@ -308,7 +319,12 @@ class Fit(Plots):
         result = self.test(n_jobs=n_jobs, progress=progress)
         return result.summary(alpha, n_jobs=n_jobs, progress=progress)
 
-    def _check_network(self, asked: list[Question]) -> None:
+    def _check_questions(self, asked: list[Question]) -> None:
+        design = self._analysis.design
+        if self._analysis.imputations and any(t.block for q in asked for t in q.terms(design)):
+            raise ArgumentError(
+                Text("A block's test is not pooled over imputations. Name the others in {terms=}.")
+            )
         is_additive = isinstance(self._analysis.network, NAM)
         if is_additive and any(question.hypothesis == "interaction" for question in asked):
             raise ArgumentError(

@@ -82,7 +82,9 @@ class Result(Generic[_Fit]):
         """
         check_probability("alpha", alpha)
         analysis, findings = self._fit._analysis, self._findings
-        alone = dict.fromkeys(q.positions[0] for q in findings.questions if not q.positions[1:])
+        alone = dict.fromkeys(
+            q.positions[0] for q in findings.questions if q.is_single(analysis.design)
+        )
         analysis.prepare_summary(list(alone), checked_jobs(n_jobs), progress)
         return Summary(summarise(analysis, findings, alpha))
 
@@ -172,7 +174,10 @@ class Result(Generic[_Fit]):
         analysis, findings = self._fit._analysis, self._findings
         design, asked = analysis.design, [findings.questions[k] for k in table.index]
         positions = sorted({question.positions for question in asked})
-        if max(map(len, positions)) > 1 or len(positions) * len(analysis.parts) > MOST_FINDINGS:
+        if (
+            not all(q.is_single(design) for q in asked)
+            or len(positions) * len(analysis.parts) > MOST_FINDINGS
+        ):
             return []
         names, titles = [design.terms[position].name for (position,) in positions], {}
         for key, name in zip(positions, names, strict=True):

@@ -1,7 +1,7 @@
 """Screens of many candidates."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -31,11 +31,13 @@ from .._running import checkpoint as checkpoints
 from .._running.screens import run_screen, work_of_screen
 from .._screening.algorithm import without
 from .._screening.choosing import chosen
+from .._screening.filters import Filters
 from .._screening.findings import Screened
 from .._screening.leading import leading
 from .._screening.matching import matched
-from .._screening.sex_chromosomes import planned
-from .._screening.sources import PlinkSource
+from .._screening.sets import SetSource
+from .._screening.sex_chromosomes import of_sets, planned
+from .._screening.sources import GenotypeSource
 from .._storage.archive import as_path
 from .._storage.screens import save_screen
 from .._views.summary import Summary
@@ -58,6 +60,10 @@ def screen(
     hypotheses: str | Iterable[str] = "association",
     adjust: str | None = "bh",
     id: str | Sequence[str] | None = None,
+    sets: Mapping[Any, Any] | str | os.PathLike[str] | None = None,
+    min_maf: float = 0.0,
+    max_maf: float = 0.5,
+    max_missing: float = 1.0,
     family: str = "gaussian",
     weights: str | None = None,
     frequency: str | None = None,
@@ -86,8 +92,8 @@ def screen(
         As for :func:`fit`.
     candidates : list of str, table, 2-D array or path
         Names of columns of `data`; a table or array with a column for each candidate; a Parquet
-        file or folder; or PLINK's ``.bed``, beside which PLINK's codes for missing values hold in
-        `data`. A candidate's missing values drop no row for any other.
+        file or folder; or a ``.bed``, ``.pgen`` or ``.bgen`` file, beside which PLINK's codes for
+        missing values hold in `data`. A candidate's missing values drop no row for any other.
     hypotheses : str or list of str
         Of "association", "nonlinearity" and "interaction", which is with the covariates.
     adjust : {"bh", "holm", "none"}
@@ -95,6 +101,13 @@ def screen(
     id : str or list of str, optional
         The column on which rows are matched, or several, as ``["FID", "IID"]``. A file needs it.
         Without it, a table or array must have the rows of `data`, in order.
+    sets : dict or path, optional
+        Sets such as genes, which are then what is tested. Each name maps to candidates' names, or
+        to regions such as ``"7:1200-5400"``. A file has on each line a set's name and its members,
+        or else a chromosome, a start, an end and a name.
+    min_maf, max_maf, max_missing : float
+        Leave out the markers whose minor allele's frequency in these rows lies beyond the first
+        two, and any candidate that a larger share of the rows lacks.
     family, weights, frequency, cluster, strata, time, dispersion, gam, rng
         As for :func:`fit`.
     checkpoint, n_jobs, executor, progress
@@ -122,6 +135,7 @@ def screen(
         check_choice("A hypothesis", hypothesis, HYPOTHESES)
     tested, n_jobs = tuple(dict.fromkeys(asked)), checked_jobs(n_jobs, executor)
 
+    filters = Filters.checked(min_maf=min_maf, max_maf=max_maf, max_missing=max_missing)
     roles = {"weights": weights, "frequency": frequency, "strata": strata, "time": time}
     candidates = as_table(candidates) if is_r_object(candidates) else candidates
     named = [cluster, *roles.values()]
@@ -129,7 +143,7 @@ def screen(
     places, notes, warnings = matched(frame, source, ids, cluster, has_times=bool(time))
     frame, places = frame[places >= 0], places[places >= 0]
     options: Any = {"family": kind, "needs_predictors": False, **roles}
-    options["has_plink_codes"] = isinstance(source, PlinkSource)
+    options["has_plink_codes"] = isinstance(source, GenotypeSource)
     dataset = read_dataset(formula, frame.reset_index(drop=True), cluster, **options)
     if dataset.formula.absorbed or dataset.formula.random:
         raise ArgumentError(
@@ -142,7 +156,11 @@ def screen(
         raise ArgumentError("A test of interaction needs a covariate. Name one right of the '~'.")
     backend = choose_backend(gam)
     analysis = analysis_of(design, None, backend.name, backend.description, Engines(), seed)
-    plan = planned(source, design, rows)
+    plan, is_genetic = planned(source, design, rows), isinstance(source, GenotypeSource)
+    singles, left = source, [n for each in dataset.formula.left_expressions for n in each.variables]
+    if sets is not None:
+        source = SetSource.of(source, sets, len(rows), notes).without(left)
+        plan = of_sets(plan, source)
     warn(*(warnings := [*warnings, *design.warnings, *plan.warnings]))
 
     with ExitStack() as stack:
@@ -151,20 +169,19 @@ def screen(
             kept = stack.enter_context(checkpoints.opened(as_path(checkpoint)))
             if rng is None and kept.seed is not None:
                 analysis = replace(analysis, seed=kept.seed)
-            kept.claim(analysis, work_of_screen(source, tested, rows))
+            kept.claim(analysis, work_of_screen(source, tested, rows, filters))
         options = {"n_jobs": n_jobs, "executor": executor, "progress": progress}
         parts = [(_for(analysis, own), candidates) for candidates, own, _ in plan.parts]
-        ran = run_screen(parts, tested, rows, checkpoint=kept, **options)
+        ran = run_screen(parts, tested, rows, filters, checkpoint=kept, **options)
     with single_threaded():
         outlying = np.flatnonzero(ran[0][0].nulls[0].fit.is_outlying).tolist()
-    checked = checks.of_screen(analysis, leading(source, rows))
+    checked = checks.of_screen(analysis, leading(singles, rows))
     warn(*(after := [*checked, *about_outlying(design, outlying)]))
-    facts = tuple(facts_of_screen(design, source.description, analysis.seed))
-    notes = [*notes, *design.notes, *plan.notes, about_relatives(design)]
+    facts = tuple(facts_of_screen(design, source, analysis.seed, filters))
+    notes = [*notes, *design.notes, *plan.notes, about_relatives(design, is_genetic)]
     said = facts, tuple(notes), merged([*warnings, *after])
     outcomes = plan.joined([own for _, own in ran])
-    left = [name for each in dataset.formula.left_expressions for name in each.variables]
-    outcomes = without(outcomes, source.labels["term"].isin(left).to_numpy())
+    outcomes = without(outcomes, source.labels["term"].isin(left).to_numpy() & (sets is None))
     found = source.labels, outcomes, tested, adjust, design.n_rows, analysis.seed
     return Screen(Screened(*found, call_of(design, "screen"), *said))
 
@@ -201,8 +218,10 @@ class Screen:
         """A row for each hypothesis and candidate, in the candidates' order.
 
         ``n`` rows have the candidate. ``estimate`` and ``se`` are of its line, on the link scale.
-        ``note`` says why there is no ``pvalue``. From PLINK's files there are also ``chromosome``,
-        ``position``, and the ``allele`` that is counted.
+        ``note`` says why there is no ``pvalue``. ``pvalue_line`` is the test of that line alone,
+        and ``shape`` the kind of direction with the most evidence. From a file of genotypes there
+        are also ``chromosome``, ``position``, the ``allele`` that is counted, the ``other_allele``
+        and the former's ``frequency``. A set has ``n_markers``, and its line is their mean's.
         """
         return self._screened.table()
 

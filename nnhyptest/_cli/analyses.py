@@ -14,9 +14,11 @@ from .._api.fit import Fit, fit
 from .._api.result import Result
 from .._api.screen import Screen, screen
 from .._base.errors import ArgumentError, BackendError
-from .._design.formula import find_column, label, names_in
 from .._design.sampling import ROLES
+from .._design.stacked import unstacked
+from .._design.subsets import variables_in
 from .._hypotheses.question import find_term
+from .._screening.sources import BESIDE, GENOTYPES, PARQUET, genotypes_at
 from .files import read_candidates, read_table
 from .outputs import check_outputs, deliver, reported, show, summary_with_flags, tell, write_page
 from .spelling import with_flags
@@ -24,8 +26,6 @@ from .tables import Wanted, formatted
 
 CONNECT_SECONDS = 10
 READING = ("sep", "decimal", "encoding", "missing", "sheet")
-PLINKS = ("bed", "bim", "fam")
-STREAMED = (".bed", ".bim", ".fam", ".parquet", ".pq")
 OUTPUTS = ("checkpoint", "report", "save")
 
 
@@ -71,7 +71,7 @@ def run_test(file: str, formula: str, options: Options) -> None:
     given = options.of_test(formula)
     data = options.read(file, formula, more=lambda frame: _of_design(given, frame))
     stacked = options["imputation"]
-    model = fit(formula, _imputations(data, stacked) if stacked else data, **given)
+    model = fit(formula, unstacked(data, stacked) if stacked else data, **given)
     for name in options["by"]:
         find_term(model._analysis.design, name)  # a slip is refused before the tests
     if wanted.table != "tests" and not any(options.taken(*OUTPUTS).values()):
@@ -98,25 +98,17 @@ def run_test(file: str, formula: str, options: Options) -> None:
 
 def _of_design(given: dict[str, Any], frame: pd.DataFrame) -> list[str]:
     """Further columns whose cells matter."""
-    subset = given["subset"] or ""
     patterns = ",".join(given.get("replicates", {}).get("columns", ()))
-    names = [given["fpc"], *([subset] if subset in frame else names_in(subset))]
+    names = [given["fpc"], *variables_in(given["subset"], frame)]
     return [name for name in names if name in frame] + _columns(patterns, frame, known=True)
-
-
-def _imputations(data: pd.DataFrame, name: str) -> list[pd.DataFrame]:
-    """mice and SPSS number the original rows 0."""
-    numbers = data[name := find_column(name, list(data), [])]
-    if numbers.isna().any():
-        raise ArgumentError(f"--imputation {name} is missing in some rows.")
-    each = data.drop(columns=name).groupby(numbers, observed=True)
-    return [table.reset_index(drop=True) for number, table in each if label(number) != "0"]
 
 
 @reported()
 def run_screen(file: str, formula: str, candidates: str, options: Options) -> None:
     path = Path(candidates)
-    beside = [Path(f"{stem}.{s}") for stem in (path, path.parent / path.stem) for s in PLINKS]
+    stems = (path, path.parent / path.stem)
+    beside = [Path(f"{stem}{suffix}") for stem in stems for suffix in (*GENOTYPES, *BESIDE)]
+    beside += [Path(options["sets"])] if options["sets"] else []
     check_outputs([Path(file), path, *beside], options.taken(*OUTPUTS))
     data = options.read(file, formula, more=lambda frame: _columns(candidates, frame, known=True))
     with _cluster(options["scheduler"]) as executor:
@@ -128,7 +120,7 @@ def run_screen(file: str, formula: str, candidates: str, options: Options) -> No
             n_jobs=options["jobs"],
             executor=executor,
             id=list(options["id"]) or None,
-            **options.taken("adjust", "checkpoint"),
+            **options.taken("adjust", "checkpoint", "sets", "min_maf", "max_maf", "max_missing"),
             **options.of_fit,
         )
 
@@ -146,7 +138,7 @@ def run_screen(file: str, formula: str, candidates: str, options: Options) -> No
 def _candidates(text: str, data: pd.DataFrame, options: Options) -> Any:
     """A file that is streamed, a table from any other file, or else columns of the data."""
     path = Path(text)
-    if path.suffix.lower() in STREAMED or os.path.exists(f"{text}.bed"):  # noqa: PTH110
+    if path.suffix.lower() in PARQUET or genotypes_at(path):
         return path
     if text not in data and os.path.isdir(text):  # noqa: PTH112
         return path

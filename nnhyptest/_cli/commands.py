@@ -194,6 +194,10 @@ def analyse(file: str, formula: str, **options: Any) -> None:
     help="The identifier on which rows are matched. Repeat it for one of several parts, as FID "
     "and IID.",
 )
+@click.option("--sets", metavar="FILE", help="Test these sets, of names or regions.")
+@click.option("--min-maf", default=0.0, help="Leave out rarer markers.")
+@click.option("--max-maf", default=0.5, help="Leave out commoner markers.")
+@click.option("--max-missing", default=1.0, help="The share of rows that a candidate may lack.")
 @_response_and_rows
 @_hypotheses("association")
 @_choice("--adjust", of=ADJUSTMENTS, default="bh", help="For multiplicity.")
@@ -205,8 +209,9 @@ def analyse(file: str, formula: str, **options: Any) -> None:
 def screen(file: str, formula: str, candidates: str, **options: Any) -> None:
     """Test many CANDIDATES, each given the covariates of FORMULA.
 
-    FILE holds the response and the covariates, as for 'test'. CANDIDATES is PLINK's .bed, a Parquet
-    file or another table; or columns of FILE, with commas between them and * for any text.
+    FILE holds the response and the covariates, as for 'test'. CANDIDATES is a .bed, .pgen, .bgen or
+    Parquet file, or another table; or columns of FILE, with commas between them and * for any
+    text.
 
     \b
     Example:

@@ -36,8 +36,9 @@ def report(result: Result, by: tuple[str, ...] = ()) -> str:
     fit, analysis, table = result.fit, result.fit._analysis, result.table
     labels = list(table.sort_values("pvalue", kind="stable")["term"].unique()[:MOST_TERMS])
     tested = {p for q in result._findings.questions if q.label in labels for p in q.positions}
-    terms = [term.name for term in analysis.design.terms if term.position in tested]
-    terms = terms[: min(MOST_TERMS, limits.PANELS // len(analysis.parts))]
+    shared = [term for term in analysis.design.terms if term.position in tested]
+    shared = shared[: min(MOST_TERMS, limits.PANELS // len(analysis.parts))]
+    terms = [term.name for term in shared if not term.block]
     some = ""
     if len(labels) < table["term"].nunique():
         some = f" Shown are the {MOST_TERMS} terms with the least p-values."
@@ -45,18 +46,22 @@ def report(result: Result, by: tuple[str, ...] = ()) -> str:
     drawn = [name for name in terms if name not in within]
     shown: Any = {"terms": drawn, "by": within[0]} if drawn and by else {"terms": terms}
     forest = shown | {"by": within} if drawn and by else shown
-    figures = [
-        _figure(result.plot("overview"), "The unadjusted p-value of each test."),
-        _figure(fit.plot("forest", **forest), f"Each term's effect, given the others.{some}"),
-        _figure(fit.plot(**shown), f"Each term's curve, with its simultaneous 95% band.{some}"),
-        _figure(
-            fit.plot("derivative", **shown),
-            f"Each curve's derivative, which is flat where the effect is linear.{some}",
-        ),
-    ]
+    figures = [_figure(result.plot("overview"), "The unadjusted p-value of each test.")]
+    figures += (
+        []
+        if not terms
+        else [
+            _figure(fit.plot("forest", **forest), f"Each term's effect, given the others.{some}"),
+            _figure(fit.plot(**shown), f"Each term's curve, with its simultaneous 95% band.{some}"),
+            _figure(
+                fit.plot("derivative", **shown),
+                f"Each curve's derivative, which is flat where the effect is linear.{some}",
+            ),
+        ]
+    )
     is_pair = [question.is_pair for question in result._findings.questions]
     pairs = table[is_pair].query("pvalue <= 0.05").nsmallest(MOST_SURFACES, "pvalue")
-    if len(pairs) and not analysis.imputations:
+    if len(pairs) and not (analysis.imputations or analysis.design.has_block_terms):
         caption = "The joint effect of the pairs with the least p-values, of those up to 0.05."
         figures.append(_figure(fit.plot("surface", terms=pairs["term"]), caption))
     if table["n_resamples"][table["term"].isin(labels)].any():
@@ -68,7 +73,7 @@ def report(result: Result, by: tuple[str, ...] = ()) -> str:
         summary_with_flags(result.summary()).to_html(),
         *_means(fit, drawn),
         "<h2>Importance</h2>",
-        table_as_html(importance_table(fit.importance(terms=terms))),
+        table_as_html(importance_table(fit.importance(terms=[term.name for term in shared]))),
         "<h2>Plots</h2>",
         *figures,
         f"<h2>Methods</h2>\n<p>{escape(methods_paragraph(analysis, result._findings))}</p>",

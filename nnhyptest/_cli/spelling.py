@@ -15,6 +15,10 @@ FLAGS = {
         name: f"--{name}" for name in (*SAME, *ROLES, *OF_MEANS, "dispersion", "cause", *OF_SURVEYS)
     },
     "replicates": "--replicates",
+    **{
+        name: f"--{name.replace('_', '-')}"
+        for name in ("sets", "min_maf", "max_maf", "max_missing")
+    },
     "terms": "--term",
     "n_resamples": "--resamples",
     "stop_after": "--stop-after",

@@ -60,7 +60,7 @@ class Wanted:
         by = [find_term(design, name).name for name in np.ravel(self.given.get("by", [])).tolist()]
         named = [each for name in self.terms for each in _named(design, name)]
         is_of_means = self.table in ("means", "contrasts")
-        every = [(Axis.of(design, t).shown if is_of_means else t).name for t in design.terms]
+        every = [(Axis.of(design, t).shown if is_of_means else t).name for t in design.single_terms]
         terms = [t for t in dict.fromkeys(named or every) if find_term(design, t).name not in by]
         if self.table in ("effects", "importance"):
             return getattr(fit, self.table)(terms=terms or by, **options)

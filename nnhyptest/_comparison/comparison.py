@@ -106,7 +106,7 @@ def _has_sandwich(design: Design) -> bool:
 def _affordable(design: Design, backend: Backend) -> Backend | OwnFits:
     bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
     is_slow = with_curvature(design, working_model(design), bending).work > MOST_WORK
-    if is_slow or design.response.has_groups:
+    if is_slow or design.needs_own_gam:
         return OwnFits(backend.spline)
     return backend
 
@@ -254,7 +254,11 @@ def _coefficients(design: Design, lines: _Fits, term: Term) -> Array | None:
     """
     model = identified(design, lines.full_model, term)
     own, *more = (each for each in model.components if term.position in each.terms)
-    fit: Any = None if more or term.position in design.absorbed else lines.of(model, keep=True)
+    fit: Any = (
+        None
+        if more or term.block or term.position in design.absorbed
+        else lines.of(model, keep=True)
+    )
     if fit is None:
         return None
     found = fit.coefficients_of(own)
@@ -285,7 +289,7 @@ def _of_smooths(
 ) -> tuple[list[tuple[Any, ...]], list[Message]]:
     smooths = _Fits("gam", _affordable(design, backend), gam.model, gam)
     apart = replace(identified(design, working_model(design)), response=gam.model.response)
-    if smooths.backend is not backend and not design.response.has_groups:
+    if smooths.backend is not backend and not design.needs_own_gam:
         smooths.warnings.append(
             Message(
                 "own_gam",

@@ -18,9 +18,12 @@ CURVE_ROWS = 10_000  # over which an interacting term's curve is averaged
 
 def gam_curves(design: Design, gam: Attempt) -> list[Array]:
     """Each term's ``(2, points)``: its values and its component. Without a fit, no points."""
-    if gam.fit is None:
-        return [np.empty((2, 0)) for _ in design.terms]
-    return [_curve(design, gam.model, gam.fit, term) for term in design.terms]
+    return [
+        np.empty((2, 0))
+        if gam.fit is None or term.block
+        else _curve(design, gam.model, gam.fit, term)
+        for term in design.terms
+    ]
 
 
 def _curve(design: Design, model: Model, fit: Fitted, term: Term) -> Array:

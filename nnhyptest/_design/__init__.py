@@ -1,5 +1,6 @@
 """A formula and a table, turned into checked arrays. Everything above trusts them."""
 
+from .blocks import Block
 from .dataset import Dataset, read_dataset
 from .design import Design, make_design
 from .order import in_order
@@ -9,6 +10,7 @@ from .table.tables import as_frame
 from .terms import Covariate, Term
 
 __all__ = [
+    "Block",
     "Column",
     "Covariate",
     "Dataset",

@@ -1,116 +1,117 @@
-"""The groups of rows that are taken to be independent: clusters, or blocks of time."""
+"""A block's columns, and their principal components."""
+
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy import linalg
 
+from .._base import limits
 from .._base.arrays import Array
 from .._base.errors import DataError
-from .._base.messages import Message
-from .._base.text import counted
-from .._base.wording import Text
-from .dataset import Dataset
-from .terms import Term
+from .._base.text import listed
+from .formula import WrittenBlock
+from .table.columns import is_missing, read_column
 
-FEWEST_CLUSTERS = 5  # one for each fold
-FEW_CLUSTERS = 30
-FEW_DF = 8  # of a survey, whose strata make up for its few clusters; national ones have 15 or more
-FEWEST_SERIES = 10  # that are units by themselves
-BLOCKS = 1.4  # times the root of the number of times
-FEWEST_TIMES, FEW_TIMES = 20, 100
-ROUGH = "With fewer than {fewest} the p-values are rough."
-TRUST = "Trust only those far from your threshold."
+# The leading components are inputs of the networks, and lines of the additive model.
+MOST_LEADING, ROWS_FOR_A_LEADING = 16, 20
+MOST_COMPONENTS = 1_000
+NEGLIGIBLE = 1e-6  # of the first component's deviation
 
 
-def independent_groups(
-    dataset: Dataset, terms: list[Term]
-) -> tuple[Array | None, bool, list[Message]]:
-    """Each row's group, if there are any; whether those are blocks of time; and warnings.
-
-    Whole series are the safer units. Few are cut into blocks if they must be, or if the formula
-    gives each its own level, which a block could not allow for.
-    """
-    clusters, times, name = dataset.clusters, dataset.sampling.times, dataset.cluster
-    if times is None:
-        return clusters, False, _about_clusters(dataset)
-    n_series, n_times = 1 if clusters is None else clusters.max() + 1, times.max() + 1
-    has_levels = clusters is None or bool(dataset.formula.absorbed)
-    has_levels |= any(tells_apart(term, clusters) for term in terms)
-    is_short = n_times < FEWEST_TIMES or (n_series >= FEWEST_SERIES and n_times < FEW_TIMES)
-    if n_series >= (FEWEST_CLUSTERS if is_short else FEW_CLUSTERS if has_levels else FEWEST_SERIES):
-        return clusters, False, _about_clusters(dataset)
-    if n_times < FEWEST_TIMES:
-        raise DataError(
-            Text("{time=name}", name=dataset.sampling.names["time"]),
-            f"has {counted(n_times, 'value')}, and at least {FEWEST_TIMES} are needed to tell how "
-            f"neighbours depend on each other, or else {FEWEST_CLUSTERS} series.",
-        )
-    warnings = []
-    if n_times < FEW_TIMES:
-        warnings.append(
-            Message(
-                "few_times",
-                "The series has only {count} times.",
-                ROUGH,
-                TRUST,
-                count=n_times,
-                fewest=FEW_TIMES,
-            )
-        )
-    if not has_levels and n_series > 1:
-        warnings.append(
-            Message(
-                "few_series",
-                "The {count} series of {terms} are too few to be compared as wholes.",
-                "They are taken to differ only by the terms.",
-                "If each has a level of its own, add C({name}).",
-                terms=[str(name)],
-                count=n_series,
-                name=name,
-            )
-        )
-    return times * round(BLOCKS * n_times**0.5) // n_times, True, warnings
+def holds_vectors(series: pd.Series) -> bool:
+    cells = series.dropna() if series.dtype.kind == "O" else series.iloc[:0]
+    return len(cells) > 0 and isinstance(cells.iloc[0], list | tuple | np.ndarray)
 
 
-def tells_apart(term: Term, groups: Array | None) -> bool:
-    """Whether no two groups share a level."""
-    if groups is None or not term.levels:
-        return False
-    return len(np.unique(groups * len(term.levels) + term.values)) == len(term.levels)
-
-
-def _about_clusters(dataset: Dataset) -> list[Message]:
-    if dataset.clusters is None:
-        return []
-    crossed = [dataset.sampling.crossed] if dataset.sampling.crossed else []
-    each = [(str(dataset.cluster), dataset.clusters), *crossed]
-    return [warning for own in each for warning in _about_count(dataset, *own)]
-
-
-def _about_count(dataset: Dataset, name: str, clusters: Array) -> list[Message]:
-    sampling = dataset.sampling
-    sizes = np.bincount(clusters, sampling.prior)
-    if len(sizes) < FEWEST_CLUSTERS:
-        is_stated = bool(sampling.stated.get("cluster"))
-        raise DataError(
-            Text("{cluster=name}", name=name) if is_stated else repr(name),
-            f"has {counted(len(sizes), 'value' if is_stated else 'group')}, and at least "
-            f"{FEWEST_CLUSTERS} are needed. "
-            f"C({name}) in the formula compares the rows within each instead, and its "
-            "results hold for these groups alone.",
-        )
-    effective = sizes.sum() ** 2 / (sizes**2).sum()
-    df = (sampling.whole.sizes - 1).sum() if sampling.whole else len(sizes) - 1
-    if effective >= FEW_CLUSTERS - 0.5 or (sampling.is_survey and df >= FEW_DF):
-        return []
-    uneven = f", so uneven that they count as {effective:.0f}" * bool(effective < len(sizes) - 0.5)
-    return [
-        Message(
-            "few_clusters",
-            "{terms} has {count} clusters{uneven}.",
-            ROUGH,
-            TRUST,
-            terms=[name],
-            count=len(sizes) if uneven else f"only {len(sizes)}",
-            uneven=uneven,
-            fewest=FEW_CLUSTERS,
-        )
+def read_numbers(block: WrittenBlock, columns: dict[str, pd.Series]) -> Array:
+    """``(rows, columns)``, with NaN where a value is missing."""
+    parts = [
+        _vectors(n, own) if holds_vectors(own) else _numbers(n, own) for n, own in columns.items()
     ]
+    if (cells := sum(part.size for part in parts)) > limits.CELLS:
+        raise DataError(
+            f"The block {block.name!r} has {cells:,} cells, and the limit is {limits.CELLS:,}. "
+            "Use fewer columns, or a random sample of the rows."
+        )
+    if infinite := [
+        name for name, part in zip(columns, parts, strict=True) if np.isinf(part).any()
+    ]:
+        raise DataError(
+            f"{listed(infinite)} has infinite values. Correct them, or leave them empty."
+        )
+    return np.column_stack(parts)
+
+
+def _numbers(name: str, series: pd.Series) -> Array:
+    if series.dtype.kind in "iufb":
+        return series.to_numpy(float, na_value=np.nan)
+    values, are_known = np.full(len(series), np.nan), ~is_missing(name, series)
+    column = read_column(name, series[are_known])
+    if len(column.levels) > 2 and not column.ordered:
+        raise DataError(
+            f"A block holds numbers, but {name!r} has the levels {listed(column.levels)}. Order "
+            "them, or make it a term of its own."
+        )
+    values[are_known] = column.values
+    return values
+
+
+def _vectors(name: str, series: pd.Series) -> Array:
+    """An image counts as the vector of its pixels."""
+    are_known = series.notna().to_numpy()
+    try:
+        known = np.array(series[are_known].tolist(), float).reshape(are_known.sum(), -1)
+    except (TypeError, ValueError):
+        raise DataError(
+            f"Each vector in {name!r} must hold as many numbers as the others."
+        ) from None
+    values = np.full((len(series), known.shape[1]), np.nan)
+    values[are_known] = known
+    return values
+
+
+@dataclass(frozen=True)
+class Block:
+    """The components are those of the standardised columns, and have a variance of 1."""
+
+    centre: Array
+    rotation: Array  # (columns, components), from the columns in their own units
+    loadings: Array  # (columns, components), to the standardised columns
+    scores: Array  # (rows, components)
+    n_leading: int
+
+    @classmethod
+    def of(cls, name: str, values: Array) -> "Block":
+        sizes = np.maximum(abs(values).max(axis=0), 1e-300)
+        centre, deviations = (values / sizes).mean(axis=0), (values / sizes).std(axis=0)
+        scales = np.divide(1, deviations, out=np.zeros(len(sizes)), where=deviations > 1e-12)
+        if not scales.any():
+            raise DataError(f"No column of the block {name!r} varies, so it can have no effect.")
+        scores, roots, axes = linalg.svd((values / sizes - centre) * scales, full_matrices=False)
+        count = min(int((roots > NEGLIGIBLE * roots[0]).sum()), MOST_COMPONENTS)
+        scores, roots, axes = scores[:, :count], roots[:count] / len(values) ** 0.5, axes[:count].T
+        signs = np.sign(np.cos(np.arange(len(axes))) @ axes)  # any rule that rounding will not tip
+        axes, scores = axes * signs, scores * signs * len(values) ** 0.5
+        n_leading = min(count, MOST_LEADING, max(1, len(values) // ROWS_FOR_A_LEADING))
+        rotation = axes * (scales / sizes)[:, None] / roots
+        return cls(centre * sizes, rotation, axes * roots, scores, n_leading)
+
+    @property
+    def deviations(self) -> Array:
+        """That the components have among the standardised columns."""
+        return np.linalg.norm(self.loadings, axis=0)
+
+    @property
+    def penalty(self) -> Array:
+        """A ridge on the columns' coefficients, that spares the leading components."""
+        variances = self.deviations**2
+        return (np.arange(len(variances)) >= self.n_leading) * variances.mean() / variances
+
+    def at(self, values: Array) -> Array:
+        if values.shape[1] != len(self.centre):
+            raise DataError(
+                f"A block was fitted with {len(self.centre):,} columns, and the new data gives it "
+                f"{values.shape[1]:,}."
+            )
+        return (values - self.centre) @ self.rotation

@@ -1,5 +1,6 @@
 """The complete rows of the columns that a formula uses. A saved result holds this."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,16 +13,17 @@ from .._base.errors import DataError, FormulaError
 from .._base.messages import Message, Note
 from .._base.text import counted, listed
 from .._base.wording import Text
+from .blocks import holds_vectors, read_numbers
 from .copies import about_copies
 from .families import GAUSSIAN, MULTINOMIAL, ORDINAL, Family
 from .formula import Formula, find_column, names_in, parse_formula
-from .groups import conditioned, informative
+from .groups import conditioned, informative, with_treatments
 from .orders import with_order
 from .plink_codes import plink_missing
 from .sampling import Sampling, kept_rows
 from .slips import about_ranges, check_dates
 from .stated import Stated, read_sampling
-from .subsets import chosen_rows
+from .subsets import chosen_rows, variables_in
 from .table import converted, value_labels
 from .table.annotations import annotation_of
 from .table.columns import Column, about_digits, about_levels, about_text, is_missing, read_column
@@ -45,9 +47,11 @@ class Dataset:
     warnings: tuple[Message, ...] = ()
     sampling: Sampling = field(default_factory=Sampling)
     variance_components: Array | None = None  # of random effects, as a saved result has them
+    blocks: tuple[Array, ...] = ()  # the ``(rows, columns)`` of each of the formula's
 
-    def like(self, frame: pd.DataFrame) -> tuple[dict[str, Column], Array]:
-        """The right-hand side's columns from new data, and which of its rows are complete."""
+    def like(self, frame: pd.DataFrame) -> tuple[dict[str, Column], list[Array], Array]:
+        """The right-hand side's columns and blocks from new data, in its rows that are complete;
+        and which those are."""
         frame = with_index_columns(frame, self.formula.right_variables)
         names, series = list(frame.columns), {}
         for name in self.formula.right_variables:
@@ -55,10 +59,12 @@ class Dataset:
             if set(value_labels.level_names(labels).values()) & set(self.columns[name].levels):
                 series[name] = value_labels.named(series[name], labels)
         missing = [is_missing(name, s, self.columns[name].levels) for name, s in series.items()]
-        complete = ~np.any(missing, axis=0)
+        blocks = _blocks(self.formula, frame, [])
+        complete = ~np.any(missing + [np.isnan(own).any(axis=1) for own in blocks], axis=0)
         if not complete.any():
             raise DataError("The new data has no row with a value for every predictor.")
-        return {name: self._matched(name, s[complete]) for name, s in series.items()}, complete
+        columns = {name: self._matched(name, s[complete]) for name, s in series.items()}
+        return columns, [own[complete] for own in blocks], complete
 
     def _matched(self, name: str, series: pd.Series) -> Column:
         known = self.columns[name]
@@ -95,14 +101,16 @@ def read_dataset(
     What is refused here may be in a saved result of an earlier release, which must still open.
     """
     clusters = cluster if isinstance(cluster, list | tuple) else [cluster]
-    in_subset = names_in(subset) if isinstance(subset, str) and subset not in frame else []
+    in_subset = variables_in(subset, frame)
     frame = with_index_columns(frame, [*names_in(text), *clusters, *in_subset, *given.values()])
     names, whole = tuple(frame.columns), annotation_of(frame, None)
     notes, warnings = list(whole.notes), list(whole.warnings)
     stated = Stated.of(names, notes, cluster, **given)
     roles, reserved = stated.roles, [*stated.columns, *stated.replicate_columns]
-    formula = parse_formula(text, names, notes, reserved + [str(subset)] * isinstance(subset, str))
-    if needs_predictors and not formula.predictors:
+    vectors = {name for name, cells in frame.items() if holds_vectors(cells)}
+    aside = reserved + [str(subset)] * isinstance(subset, str)
+    formula = parse_formula(text, names, notes, aside, vectors)
+    if needs_predictors and not formula.predictors and not formula.blocks:
         raise FormulaError("The formula has no predictor. Name one right of the '~'.")
     expressions = (*formula.left_expressions, *formula.right_expressions)
     variables = list(dict.fromkeys(name for each in expressions for name in each.variables))
@@ -126,6 +134,9 @@ def read_dataset(
         missing[name] = missing[name] | plink_missing(
             name, series[name], formula, family, notes, warnings
         )
+    blocks = _blocks(formula, frame, notes)
+    for block, values in zip(formula.blocks, blocks, strict=True):
+        missing[block.name] = np.isnan(values).any(axis=1)
     chosen = chosen_rows(subset, frame, lambda name: _cells(frame, name, [])[0], notes)
     missing = {name: rows & chosen for name, rows in missing.items()}
     complete = chosen & ~np.any(list(missing.values()), axis=0)
@@ -144,6 +155,7 @@ def read_dataset(
         return kept, {n: read_column(n, kept[n], as_factor=n in factors) for n in variables}
 
     kept, columns = read(rows)
+    formula = with_treatments(formula, columns, notes) if formula.absorbed else formula
     if (formula := conditioned(formula, family, columns, notes)).absorbed:
         kept, columns = read(rows := rows[informative(formula, family, columns, notes)])
     labelled = {name: (values[rows], labels) for name, (values, labels) in codes.items()}
@@ -172,11 +184,20 @@ def read_dataset(
     if isinstance(subset, str):
         sampling = replace(sampling, stated=sampling.stated | {"subset": subset})
     cluster, codes_of_units = units or (None, None)
-    if "frequency" not in roles:
+    if "frequency" not in roles and not blocks:
         warnings += about_copies(columns, codes_of_units)
     said, index = (tuple(notes), tuple(warnings)), frame.index[rows]
     return Dataset(
-        formula, names, columns, index, n_dropped, cluster, codes_of_units, *said, sampling
+        formula,
+        names,
+        columns,
+        index,
+        n_dropped,
+        cluster,
+        codes_of_units,
+        *said,
+        sampling,
+        blocks=tuple(own[rows] for own in blocks),
     )
 
 
@@ -185,6 +206,19 @@ def with_missing_values(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     table = frame[names]
     coded = [name for name in names if annotation_of(frame, name).missing]
     return table.assign(**{name: _cells(frame, name, [])[0] for name in coded})
+
+
+def _blocks(formula: Formula, frame: pd.DataFrame, notes: list[Note]) -> list[Array]:
+    names, known = (
+        list(frame.columns),
+        {name for name, n in Counter(frame.columns).items() if n == 1},
+    )
+
+    def cells(name: str) -> pd.Series:
+        own = frame[name := name if name in known else find_column(name, names, notes)]
+        return own if holds_vectors(own) else _cells(frame, name, notes)[0]
+
+    return [read_numbers(own, {n: cells(n) for n in own.columns}) for own in formula.blocks]
 
 
 def _check_events(formula: Formula, series: dict[str, pd.Series], chosen: Array) -> None:
@@ -224,7 +258,11 @@ def _about_rows_that_r_keeps(
 ) -> list[str]:
     """R drops a row for a missing term, and not for a missing variable."""
     expressions = (*formula.left_expressions, *formula.right_expressions)
-    needed = {*reserved, *(name for each in expressions for name in each.indispensable)}
+    needed = {
+        *reserved,
+        *(b.name for b in formula.blocks),
+        *(name for each in expressions for name in each.indispensable),
+    }
     lost_in_r = np.any([rows for name, rows in missing.items() if name in needed], axis=0)
     spared = {name: kept for name, rows in missing.items() if (kept := rows & ~lost_in_r).any()}
     if not spared:

@@ -12,7 +12,6 @@ from .._base.messages import Message, Note, merged
 from .._base.text import listed
 from .._base.wording import Private, Text
 from .aliasing import aliases_of
-from .blocks import independent_groups, tells_apart
 from .composites import CompositeEffect, read_composite
 from .dataset import Dataset
 from .dispersion import trusting
@@ -21,6 +20,7 @@ from .families import TRIALS, Family
 from .far_values import about_far_values
 from .formula import Interaction
 from .grouped_responses import about_absorbed, absorbing, varies_within, with_random_effects
+from .independence import independent_groups, tells_apart
 from .offsets import about_offsets
 from .responses import Absorbed, Censored, Conditional, Mixed, Response, read_response
 from .table.columns import Column, about_levels
@@ -28,6 +28,7 @@ from .terms import (
     INDICATOR_SCALE,
     Covariate,
     Term,
+    block_covariate,
     chain_rule,
     grouped,
     moments,
@@ -49,6 +50,7 @@ class Rows:
     tangents: list[Array]
     index: pd.Index
     complete: Array
+    minor: Array  # (rows, any number): the blocks' components that are no inputs
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,20 @@ class Design:
         return self.response.family
 
     @property
+    def single_terms(self) -> tuple[Term, ...]:
+        """Those that have an effect and a curve: all but the blocks."""
+        return tuple(term for term in self.terms if not term.block)
+
+    @property
+    def has_block_terms(self) -> bool:
+        return bool(self.dataset.blocks)
+
+    @property
+    def needs_own_gam(self) -> bool:
+        """Since mgcv and statsmodels are given no groups or blocks."""
+        return self.response.has_groups or self.has_block_terms
+
+    @property
     def ratio_name(self) -> str:
         """Of the exponential of an effect, if that means anything."""
         is_logged = self.dataset.formula.response.logarithm == "natural"
@@ -105,6 +121,10 @@ class Design:
             return "lmer"
         return SURVEY_NAMES.get(name, name) if self.is_survey else name
 
+    def bends_within(self, term: Term) -> bool:
+        """Whether absorbed factors leave anything of its curves."""
+        return bool(varies_within(self.response, np.hypot(1, term.standardised)[None]).all())
+
     def aliased_levels(self, term: Term) -> list[str]:
         """Those whose contrast with its first level the other terms take up."""
         own = zip(term.levels[1:], term.columns, strict=False)
@@ -120,19 +140,25 @@ class Design:
 
     def rows(self, frame: pd.DataFrame | None = None) -> Rows:
         """New data, or else the fitted rows, encoded as the fitted rows were."""
+        blocks = [term.block for term in self.terms if term.block]
         if frame is None:
             tangents = [term.tangent for term in self.terms]
             everything = np.ones(self.n_rows, bool)
-            return Rows(self.inputs, self.response.offset, tangents, self.dataset.index, everything)
-        columns, complete = self.dataset.like(frame)
-        raw = np.hstack([f.encoded(self._new_values(f, columns)) for f in self.covariates])
+            minor = [np.empty((self.n_rows, 0)), *(b.scores[:, b.n_leading :] for b in blocks)]
+            given = self.inputs, self.response.offset, tangents, self.dataset.index, everything
+            return Rows(*given, np.hstack(minor))
+        columns, values, complete = self.dataset.like(frame)
+        parts = [np.hsplit(b.at(own), [b.n_leading]) for b, own in zip(blocks, values, strict=True)]
+        single = (f.encoded(self._new_values(f, columns)) for f in self.covariates if not f.block)
+        raw = np.hstack([*single, *(leading for leading, _ in parts)])
         fitted = self.dataset.columns
         tangents = [
             _tangent([self.covariates[f] for f in term.covariates], columns, fitted, self.scale)
             for term in self.terms
         ]
-        offset = _offset(self.dataset, columns, len(raw))
-        return Rows((raw - self.centre) / self.scale, offset, tangents, frame.index, complete)
+        offset, minor = _offset(self.dataset, columns, len(raw)), [own for _, own in parts]
+        given = (raw - self.centre) / self.scale, offset, tangents, frame.index, complete
+        return Rows(*given, np.hstack([raw[:, :0], *minor]))
 
     def _new_values(self, covariate: Covariate, columns: dict[str, Column]) -> Array:
         expression = covariate.written.coding or covariate.written.expression
@@ -167,6 +193,9 @@ def make_design(dataset: Dataset, family: Family) -> Design:
     n_inputs = 0
     for predictor in dataset.formula.predictors:
         covariates.append(read_covariate(predictor, dataset.columns, n_inputs))
+        n_inputs += len(covariates[-1].columns)
+    for block, values in zip(dataset.formula.blocks, dataset.blocks, strict=True):
+        covariates.append(block_covariate(block, values, n_inputs))
         n_inputs += len(covariates[-1].columns)
     limits.check_size(n_rows, n_inputs)
     composites = [read_composite(c, dataset, notes) for c in dataset.formula.composites]
@@ -209,6 +238,7 @@ def make_design(dataset: Dataset, family: Family) -> Design:
                 own[0].n_distinct if len(own) == 1 else len(np.unique(values)),
                 _tangent(own, dataset.columns, dataset.columns, scale),
                 dataset.columns[name].kind if name in dataset.columns else "",
+                own[0].block,
             )
         )
     _check_names(terms)
@@ -226,9 +256,10 @@ def make_design(dataset: Dataset, family: Family) -> Design:
             "told from noise. It is adjusted for, but its own p-values are 1."
         )
     warnings = [warning for f in covariates for warning in about_levels(f.name, f.levels)]
-    warnings += [warning for term in terms for warning in about_far_values(term, dataset.index)]
-    warnings += [warning for term in terms for warning in response.about_term(term)]
-    warnings += about_offsets(dataset, family) + about_absorbed(dataset, absorbed)
+    single = [term for term in terms if not term.block]
+    warnings += [warning for term in single for warning in about_far_values(term, dataset.index)]
+    warnings += [warning for term in single for warning in response.about_term(term)]
+    warnings += about_offsets(dataset, family) + about_absorbed(dataset, response, absorbed)
     return Design(
         dataset,
         response,
@@ -271,6 +302,8 @@ def _about_counted_levels(dataset: Dataset) -> list[Text]:
 def _tangent(
     covariates: list[Covariate], columns: dict[str, Column], fitted: dict[str, Column], scale: Array
 ) -> Array:
+    if covariates[0].block:
+        return np.empty((0, 0))
     variable = covariates[0].written.expression.variables[0]
     values = columns[variable].values
     own_scale = scale[[column for covariate in covariates for column in covariate.columns]]

@@ -61,17 +61,18 @@ def varies_within(response: Response, columns: Array) -> Array:
     return left.var(axis=1) > NOTHING_WITHIN * scaled.var(axis=1)
 
 
-def about_absorbed(dataset: Dataset, terms: Sequence[Term]) -> list[Message]:
+def about_absorbed(dataset: Dataset, response: Response, terms: Sequence[Term]) -> list[Message]:
     """Of these terms, which the groups determine."""
+    absorbed = dataset.formula.absorbed
     return [
         Message(
             "absorbed",
             "The groups of {factors} determine {terms}.",
-            "So {its|their} effect is NA, and only curves and interactions are tested.",
-            "To compare across groups, write (1 | {first}).",
+            "So {it has|they have} no effect or test of association, but may modify other effects.",
+            "To compare across groups, write (1 | {first})." * response.has_means,
             terms=[term.name],
-            factors=" + ".join(map(name_of, dataset.formula.absorbed)),
-            first=name_of(dataset.formula.absorbed[0]),
+            factors=" + ".join(map(name_of, absorbed)),
+            first=name_of(absorbed[0]),
         )
         for term in terms
     ]
@@ -93,6 +94,17 @@ def with_random_effects(
         return response
     terms = [_effects(term, dataset) for term in random]
     clusters = min((term.codes for term in terms), key=np.max)
+    outer = [own.name for own in covariates if is_nested(clusters, own.values)]
+    if outer and (slopes := [slope.name for slope in dataset.formula.slopes]):
+        notes.append(
+            Text(
+                "With random slopes, the effect of {outer} is mostly that where the groups differ "
+                "least, as in lmer. {contrasts()} averages over all rows, and {effects(by=slope)} "
+                "shows the change.",
+                outer=listed(outer),
+                slope=slopes[0],
+            )
+        )
     columns = [np.ones((1, len(clusters))), *_shapes(covariates, clusters)]
     for interaction in interactions:
         product = columns[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,16 @@ from .._base.errors import ArgumentError, FormulaError
 from .._base.messages import Note
 from .._base.text import listed
 from .._base.wording import Argument, Text
-from .evaluation import evaluated
+from .evaluation import coded, evaluated
 from .families import BINOMIAL, COX, Family
-from .formula import Factor, Formula, WrittenCovariate, name_of
+from .formula import Expression, Factor, Formula, WrittenCovariate, name_of
+from .formula.expressions import without_i
+from .formula.tree import Call, Constant, Node
 from .table.columns import Column
 
 # With fewer levels an absorbed factor is rather a set of regions or seasons than a sample.
 FEWEST_IMPLIED = 10
+FEWEST_ROWS = 5
 YEARS = (1700, 2200)
 Columns = dict[str, Column]
 
@@ -89,6 +93,35 @@ def conditioned(formula: Formula, family: Family, columns: Columns, notes: list[
     return formula
 
 
+def with_treatments(formula: Formula, columns: Columns, notes: list[Note]) -> Formula:
+    """In ``treated * post | id + year`` the groups determine both terms, and only their product
+    has an effect. So it takes their place."""
+    factors = [codes_of(factor, columns) for factor in formula.absorbed]
+
+    def number(predictor: WrittenCovariate) -> Node | None:
+        value = evaluated(predictor.coding or predictor.expression, columns, columns)
+        if not any(is_nested(codes, value.values) for codes in factors):
+            return None
+        tree, levels = without_i(predictor.expression.tree), coded(value)[1] if value.levels else ()
+        if value.has_levels and value.kind != "logical":
+            return Call("==", (tree, Constant(levels[1]))) if len(levels) == 2 else None
+        return tree
+
+    if len(formula.interactions) != 1 or formula.composites:
+        return formula
+    members = formula.interactions[0].members
+    trees = [tree for at in members if (tree := number(formula.predictors[at]))]
+    if formula.interactions[0].kind != "product" or len(trees) < len(members):
+        return formula
+    product = Expression.checked(reduce(lambda a, b: Call("*", (a, b)), trees))
+    names = listed(formula.predictors[at].expression.name for at in members)
+    notes.append(f"The groups determine {names}, so the term is their product, {product.name}.")
+    others = (own for at, own in enumerate(formula.predictors) if at not in members)
+    return replace(
+        formula, predictors=(WrittenCovariate(product, "bare"), *others), interactions=()
+    )
+
+
 def informative(formula: Formula, family: Family, columns: Columns, notes: list[Note]) -> Array:
     """The rows of the groups that absorbing leaves something of."""
     family, factors = family_of(formula, family), [codes_of(f, columns) for f in formula.absorbed]
@@ -111,10 +144,10 @@ def informative(formula: Formula, family: Family, columns: Columns, notes: list[
                 kept &= np.bincount(codes, kept & rows)[codes] > 0
         if kept.sum() == before:
             break
-    if not kept.any():
+    if kept.sum() < FEWEST_ROWS:
         raise FormulaError(
-            f"Every row is {why}, so absorbing {listed(map(name_of, formula.absorbed))} leaves "
-            "nothing to compare."
+            f"{'Nearly every' if kept.any() else 'Every'} row is {why}, so absorbing "
+            f"{listed(map(name_of, formula.absorbed))} leaves nothing to compare."
         )
     if count := int((~kept).sum()):
         notes.append(f"Rows tell nothing if they are {why}, and were left out: {count:,}.")

@@ -26,6 +26,11 @@ def of_imputations(tables: Sequence[Any], design_of: Callable[[Any], Design]) ->
             designs.append(design_of(table))
         except DataError as error:
             raise DataError(f"In imputation {number}:", error.message) from None
+        if (dropped := designs[-1].dataset.n_dropped) != (first := designs[0].dataset.n_dropped):
+            raise DataError(
+                f"Imputation 1 has {first:,} incomplete rows, and imputation {number} has "
+                f"{dropped:,}. Leave the original table out of the list."
+            )
         ours, theirs = _outline(designs[0]), _outline(designs[-1])
         if names := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
             raise DataError(

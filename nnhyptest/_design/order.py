@@ -14,8 +14,8 @@ import pandas as pd
 from .._base.arrays import Array
 from .._base.messages import Message
 from .._base.wording import Words
-from .blocks import FEWEST_TIMES
 from .design import Design, make_design
+from .independence import FEWEST_TIMES
 from .responses import Censored
 
 FARTHER = range(4, 9)  # the distances against which neighbours are judged

@@ -1,24 +1,43 @@
 """The rows that ``subset=`` chooses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._base.arrays import Array
-from .._base.errors import ArgumentError
+from .._base.errors import ArgumentError, FormulaError
 from .._base.messages import Note
 from .._base.text import counted
 from .._base.wording import Argument
 from .evaluation import value_at
-from .formula import as_typed, parse_expression
+from .formula import as_typed, names_in, parse_expression
 from .formula.tree import Call, walk
 from .slips import check_dates
 from .table.columns import is_missing, read_column
 
 SUBSET = Argument("subset")
 TRUE_WITH_MISSING = {"|", "||", "!", "ifelse", "pmin", "pmax"}  # in R, as NA | TRUE is
+
+
+@contextmanager
+def _as_a_condition(text: str) -> Iterator[None]:
+    try:
+        yield
+    except FormulaError:
+        raise ArgumentError(
+            Argument.of("subset", text),
+            "cannot be read. Write it as in R: age >= 65 & sex == 'f', or race %in% c(1, 3).",
+        ) from None
+
+
+def variables_in(subset: Any, frame: pd.DataFrame) -> list[str]:
+    if not isinstance(subset, str) or subset in frame:
+        return [subset] * isinstance(subset, str)
+    with _as_a_condition(subset):
+        return names_in(subset)
 
 
 def chosen_rows(
@@ -41,7 +60,8 @@ def _condition(
     text: str, frame: pd.DataFrame, cells: Callable[[str], pd.Series], notes: list[Note]
 ) -> Array:
     names = list(frame.columns)
-    expression = parse_expression(as_typed(text) if text in names else text, names, notes)
+    with _as_a_condition(text):
+        expression = parse_expression(as_typed(text) if text in names else text, names, notes)
     series = {name: cells(name) for name in expression.variables}
     missing = {name: is_missing(name, own) for name, own in series.items()}
     known = ~np.any(list(missing.values()), axis=0)

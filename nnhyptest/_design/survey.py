@@ -73,8 +73,9 @@ def read_strata(
         labels = read["strata"].levels if "strata" in read else ("",)
         raise DataError(
             Text("Of {strata=name},", name=names.get("strata", "")),
-            f"{listed(labels[at] for at in present[are_lonely])} holds only one "
-            f"{'cluster' if 'cluster' in read else 'row'}, so its variance is unknown.",
+            f"{listed(labels[at] for at in present[are_lonely])} "
+            f"{'each hold' if are_lonely.sum() > 1 else 'holds'} only one "
+            f"{'cluster' if 'cluster' in read else 'row'}, so the variance is unknown.",
             Text("Leave {strata=} out, which is cautious.")
             if are_lonely.all()
             else Text("Merge it with a similar stratum, or pass {lonely='adjust'}, as in R."),

@@ -9,8 +9,10 @@ from .._base import limits
 from .._base.arrays import Array
 from .._base.errors import DataError
 from .._base.wording import Text
+from .blocks import Block
 from .evaluation import coded, evaluated, value_at
-from .formula import WrittenCovariate
+from .formula import Expression, WrittenBlock, WrittenCovariate
+from .formula.tree import Name
 from .table.columns import Column
 
 DEFAULT_K = 10
@@ -31,13 +33,17 @@ class Covariate:
     n_distinct: int
     columns: tuple[int, ...]  # of the network's inputs
     k: int  # of its smooth in the working model; 0 for a line or a factor
+    block: Block | None = None  # if it is one; its `values` are then the first component
 
     @property
     def name(self) -> str:
         return self.written.expression.name
 
     def encoded(self, values: Array) -> Array:
-        """``(rows, columns)``: the values, or indicators of all levels but the first."""
+        """``(rows, columns)``: the values, or indicators of all levels but the first; or a block's
+        leading components."""
+        if self.block:
+            return self.block.scores[:, : self.block.n_leading]
         if self.levels:
             return (values[:, None] == np.arange(1, len(self.levels))).astype(float)
         return values[:, None]
@@ -60,10 +66,11 @@ class Term:
     n_distinct: int
     tangent: Array
     kind: str = ""  # of its column, if its values are those of one
+    block: Block | None = None
 
     @property
     def can_curve(self) -> bool:
-        return not self.levels and self.n_distinct > 2
+        return not self.levels and not self.block and self.n_distinct > 2
 
     @cached_property
     def scale(self) -> float:
@@ -113,6 +120,15 @@ def read_covariate(
     return Covariate(written, values, levels, n_distinct, inputs, k if k >= 3 else 0)
 
 
+def block_covariate(written: WrittenBlock, values: Array, first_column: int) -> Covariate:
+    name, block = written.name, Block.of(written.name, values)
+    own = WrittenCovariate(
+        Expression(Name(name), name, written.columns, name), "block", stands_alone=True
+    )
+    inputs = tuple(range(first_column, first_column + block.n_leading))
+    return Covariate(own, block.scores[:, 0], (), len(values), inputs, 0, block)
+
+
 def _check_levels(name: str, wrapper: str, n_levels: int, n_rows: int) -> None:
     if n_levels > 2 and wrapper in ("s", "lin"):
         raise DataError(
@@ -143,7 +159,8 @@ def grouped(covariates: list[Covariate], columns: dict[str, Column]) -> list[tup
     for position, covariate in enumerate(covariates):
         variable = covariate.written.expression.variables[0]
         joins = (
-            covariate.written.expression.variables == (variable,)
+            not covariate.block
+            and covariate.written.expression.variables == (variable,)
             and (variable,) in numeric
             and columns[variable].kind != "factor"
             and not covariate.written.stands_alone

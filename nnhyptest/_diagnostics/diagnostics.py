@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._additive.basis import Basis
+from .._additive.basis import Basis, build_basis
+from .._additive.model import working_model
 from .._base.arrays import Array
 from .._base.messages import Message
 from .._base.text import joined
@@ -52,7 +53,10 @@ def baselines(sample: Sample) -> Baselines:
         sample.design.response,
     )
     shares, warnings = {}, []
-    for name, own in (("lm", basis.unpenalised()), ("gam", basis)):
+    lines = basis.unpenalised()
+    if design.has_block_terms:
+        lines = build_basis(working_model(design).linear())
+    for name, own in (("lm", lines), ("gam", basis)):
         fit = own.fit(response)
         shares[name] = explained(sample, fit.out_of_fold(sample.units.folds))
         separated = name == "lm" and _is_separated(design, fit.eta)

@@ -21,7 +21,7 @@ def about_hazards(sample: Sample, eta: Array) -> list[Message]:
     risk, hazards, changing = response.risk, response.profiling(eta), []
     times = ranks(risk.stop[risk.events]) / len(risk.events)
     weights = response.row_weights[risk.events]
-    for term in sample.design.terms:
+    for term in sample.design.single_terms:
         lines = sample.lines(term).T / (1 if term.levels[2:] else 2)
         means = hazards.means(lines)
         variances = np.maximum(hazards.means(lines**2) - means**2, 1e-12)

@@ -86,7 +86,7 @@ class Analysis(Setup):
     @on_first_use
     def correlations(self) -> Array:
         """Of all effects, in the order of their table."""
-        parts, terms = self.parts.values(), self.design.terms
+        parts, terms = self.parts.values(), self.design.single_terms
         jobs = [partial(covariance.influences, part.sample, t) for part in parts for t in terms]
         return covariance.correlations(self.on_threads(jobs, None), self.sample.units)
 

@@ -50,6 +50,16 @@ def of_estimates(analysis: Analysis, groups: Iterable[tuple[int, ...]]) -> tuple
     return merged([*of_model(analysis), *(each for group in groups for each in known[group])])
 
 
+def of_terms(analysis: Analysis, groups: dict[str, tuple[int, ...]]) -> list[Message]:
+    """Those that need no null model of the response."""
+    sample, terms = analysis.sample, analysis.design.terms
+    fits = {n: sample.given_others(tuple(terms[at] for at in own)) for n, own in groups.items()}
+    left = ((name, x.inputs - x.held_out) for name, x in fits.items())
+    with single_threaded():
+        serial = diagnostics.serial_correlation(next(iter(analysis.parts.values())).sample)
+    return diagnostics.about_determined(fits) + diagnostics.about_order(serial, left)
+
+
 def of_screen(analysis: Analysis, candidates: Iterable[tuple[str, Array]]) -> list[Message]:
     """A screen's table gives the reason for each candidate that cannot be tested."""
     sample, inputs = next(iter(analysis.parts.values())).sample, analysis.design.inputs

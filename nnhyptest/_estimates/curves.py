@@ -166,7 +166,8 @@ def _variances(sample: Sample, reference: Reference, term: Term, within: Array) 
     """Each row's, as a multiple of the pooled one: a smooth trend in all inputs, times a finer one
     along the term in each group."""
     eta, weights, residuals = reference.eta, reference.weights, reference.residuals.adjusted
-    if sample.knows_variances or not residuals.any():
+    # Scaled by rows, a direction would lose its balance within the groups.
+    if sample.knows_variances or sample.response.has_groups or not residuals.any():
         return np.ones(len(eta))
     inputs = sample.clipped[:, most_relevant(sample.clipped, eta, residuals)]
     smooth = relative_variances(inputs.astype(float), residuals, weights)

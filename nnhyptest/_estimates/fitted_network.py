@@ -34,7 +34,7 @@ class FittedNetwork:
     network: Any  # `None` for a user's module in a saved result
     weights: Array  # (copies, weights)
     scale: float
-    line: Array  # the intercept, then a slope for each input
+    line: Array  # the intercept, then a slope for each input, and for each minor component
     soft_clip: SoftClip | None
     fitted: Array
     held_out: Array
@@ -47,9 +47,11 @@ class FittedNetwork:
         """
         design = sample.design
         response = design.response
-        matrix = np.column_stack([np.ones(design.n_rows), design.inputs])
-        free = np.zeros(matrix.shape[1])
-        lines = fit_additive(matrix, free, free, response)
+        matrix = np.column_stack([np.ones(design.n_rows), design.inputs, design.rows().minor])
+        ridges = [t.block.penalty[t.block.n_leading :] for t in design.terms if t.block]
+        ridges.insert(0, np.zeros(1 + design.inputs.shape[1]))
+        blocks = np.repeat(np.arange(len(ridges)), list(map(len, ridges)))
+        lines = fit_additive(matrix, np.concatenate(ridges), blocks, response)
         key = sample.key.child("predictor")
         fits = (
             cross_fit(
@@ -112,7 +114,8 @@ class FittedNetwork:
             raise ArgumentError("The network diverged. Give it a lower learning_rate.")
         engine, n_inputs = engines.of(self.network), rows.inputs.shape[1]
         columns = tuple(range(n_inputs * gradient))
-        eta = self.line[0] + rows.inputs @ self.line[1:] + rows.offset
+        eta = self.line[0] + rows.inputs @ self.line[1:][:n_inputs] + rows.offset
+        eta += rows.minor @ self.line[1 + n_inputs :]
         derivatives = np.tile(self.line[1:][: len(columns)], (len(eta), 1))
         step = CELLS_AT_ONCE // n_inputs
         for part in (slice(at, at + step) for at in range(0, len(eta), step)):
@@ -131,7 +134,7 @@ class FittedNetwork:
         mean = design.family.mean if scale == "response" else np.asarray
         slope = design.family.mean_derivative(mean(eta)) if scale == "response" else 1
         names, columns = [], []
-        for term, tangent in zip(design.terms, rows.tangents, strict=True):
+        for term, tangent in zip(design.single_terms, rows.tangents, strict=False):
             if not term.levels:
                 names.append(term.name)
                 columns.append((gradient[:, list(term.columns)] * tangent).sum(axis=1) * slope)
@@ -142,7 +145,7 @@ class FittedNetwork:
             names += (
                 [f"{term.name}[{level}]" for level in term.levels[1:]] if rest[1:] else [term.name]
             )
-        return pd.DataFrame(np.column_stack(columns), columns=names)
+        return pd.DataFrame(np.reshape(columns, (-1, len(eta))).T, columns=names)
 
 
 def _masks(sample: Sample, response: Response) -> Iterator[Array | None]:

@@ -91,7 +91,7 @@ class Imputed(Analysis):
 
     @on_first_use
     def correlations(self) -> Array:
-        positions = list(range(len(self.design.terms)))
+        positions = list(range(len(self.design.single_terms)))
         tables = [own.effect_table(positions, None, 0.95, False) for own in self.each]
         estimates, errors = np.nan_to_num([table[["estimate", "se"]] for table in tables]).T
         each = zip(self.each, errors.T, strict=True)

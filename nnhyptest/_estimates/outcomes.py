@@ -85,7 +85,12 @@ class Outcomes(Analysis):
         lines = joint_lines(design, matrix, fitted, design.response.row_weights)
         held_out = out_of_fold(design, matrix, held_out, self.sample.units.folds)
         return [
-            replace(each, line=each.line + line, fitted=each.fitted + matrix @ line, held_out=held)
+            replace(
+                each,
+                line=each.line + np.pad(line, (0, len(each.line) - len(line))),
+                fitted=each.fitted + matrix @ line,
+                held_out=held,
+            )
             for each, line, held in zip(own, lines.T, held_out.T, strict=True)
         ]
 

@@ -54,4 +54,4 @@ def slope_table(design: Design, slopes: Array, level: float) -> pd.DataFrame:
         "lower": estimate - margin,
         "upper": estimate + margin,
     }
-    return pd.DataFrame({"term": [term.name for term in design.terms], **columns})
+    return pd.DataFrame({"term": [term.name for term in design.single_terms], **columns})

@@ -43,6 +43,7 @@ def fit_alone(sample: Sample, question: Question, enter: Entry) -> ResidualNull:
     nuisance = Nuisance(sample, terms, fit, x, [], none, none.penalty, none.matrix.T)
     if enter == "not at all":
         nuisance.controls.extend(orthogonalisation.along_fit(fit, x))
+        nuisance.controls.extend(orthogonalisation.of_blocks(sample, terms, x))
     if question.is_pair and len(nuisance.others):
         others = sample.clipped[:, nuisance.others]
         nuisance.controls.append(orthogonalisation.of_pair(sample, sides[0], sides[1], others))

@@ -30,6 +30,10 @@ class Question:
     def terms(self, design: Design) -> tuple[Term, ...]:
         return tuple(design.terms[position] for position in self.positions)
 
+    def is_single(self, design: Design) -> bool:
+        """Whether it is of one term, which has an effect."""
+        return not self.positions[1:] and not design.terms[self.positions[0]].block
+
     def is_unreplicated(self, design: Design) -> bool:
         return any(map(design.is_unreplicated, self.terms(design)))
 
@@ -72,15 +76,20 @@ def questions(
     if not found:
         raise ArgumentError(
             f"There is no test of {' or '.join(asked)} for {listed(groups)}. Nonlinearity needs a "
-            "number with three or more values, and interaction needs another term."
+            "number with three or more values, and interaction needs another term.",
+            *["Absorbed factors leave nothing of a term that they determine."]
+            * bool(design.absorbed),
         )
     return found
 
 
 def _applies(design: Design, hypothesis: str, positions: tuple[int, ...]) -> bool:
     if hypothesis == "nonlinearity":
-        return any(design.terms[position].can_curve for position in positions)
-    return hypothesis != "interaction" or len(positions) < len(design.terms)
+        terms = (design.terms[position] for position in positions)
+        return any(term.can_curve and design.bends_within(term) for term in terms)
+    if hypothesis == "association":
+        return not design.absorbed.issuperset(positions)
+    return len(positions) < len(design.terms)
 
 
 def as_list(names: Any, what: str) -> list[Any]:

@@ -21,7 +21,7 @@ def about_null(sample: Sample, question: Question) -> list[Message]:
     warnings = about_outlying(sample.design, nulls[0].outlying)
     if question.hypothesis != "association" or question.is_unreplicated(sample.design):
         return warnings
-    if sample.design.absorbed.issuperset(question.positions):
+    if sample.design.absorbed.issuperset(question.positions):  # asked for its estimates
         return warnings
     effects = [lines(own, question.terms(own.design)) for own in each]
     if any(own.without_rough <= ALPHA < own.pvalue / 2 for own in effects):

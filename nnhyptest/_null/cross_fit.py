@@ -121,7 +121,7 @@ def _split(
     )
     trained[~np.isfinite(trained).all(axis=1)] = 0  # leaves that fold its linear fit
     output = engine.evaluate(network, trained, task.inputs)[0].reshape(n_l2, N_FOLDS, -1)
-    if response.has_groups:
+    if response.n_absorbed:
         scale *= _dilution(response, output.mean(axis=(0, 1), dtype=float), lines.eta)
     predictions = base + scale * output
     rows = np.arange(len(y))
@@ -131,7 +131,7 @@ def _split(
 
 
 def _dilution(response: Response, output: Array, eta: Array) -> float:
-    """The groups' effects take part of any curve, so a network that learns what they leave finds it
+    """Fixed effects take part of any curve, so a network that learns what they leave finds it
     flatter. This multiple of its `output` fits best beside them."""
     weights = response.plain.weights(response.completed(eta))
     output = output - np.average(output, weights=weights)

@@ -28,7 +28,9 @@ class Lines:
 
 
 def columns_of(term: Term) -> Array:
-    """``(columns, rows)``: the term itself, or each level against the first."""
+    """``(columns, rows)``: the term, each level against the first, or the leading components."""
+    if term.block:
+        return term.block.scores.T[: term.block.n_leading]
     if term.levels:
         return 1.0 * (term.values == np.arange(1, len(term.levels))[:, None])
     return centred(term.standardised[None])

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.bases import products
+from .._design import Term
 from . import misspecification
 from .misspecification import degree
 from .null_model import NullFit, most_relevant
@@ -27,6 +28,15 @@ def along_fit(fit: NullFit, x: GivenOthers) -> list[Controls]:
     """x's fit by the others. Undersmoothed fits hold some of x's noise, and so cost power."""
     roughness = degree(fit.gains.on_additive)
     return [Controls(x.expected(fit.gains)), Controls(x.undersmoothed, roughness * x.strengths)]
+
+
+def of_blocks(sample: Sample, terms: tuple[Term, ...], x: GivenOthers) -> list[Controls]:
+    """A ridge shrinks a block's effect on both the response and x, and what it leaves of the two
+    would pass for an effect. So as far as x can be predicted, a score loses the components."""
+    strength, most = degree(x.explained * sample.units.count), int(SHARE * sample.units.count)
+    tested = {term.position for term in terms}
+    blocks = [t.block for t in sample.design.terms if t.block and t.position not in tested]
+    return [Controls(b.scores.T[b.n_leading : most // len(blocks)], strength) for b in blocks]
 
 
 def rough(sample: Sample, fit: NullFit, x: GivenOthers, others: Array) -> Controls:

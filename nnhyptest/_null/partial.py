@@ -140,6 +140,7 @@ def fit_beside(
     rest = replace(response, offset=response.offset + offset)
     fit = sample.fit_null(null, rest, key, spares_outlying=True)
     controls = orthogonalisation.along_fit(fit, x) if null.others.size else []
+    controls += orthogonalisation.of_blocks(sample, terms, x)
     if expected and controls:
         each = np.split(x.expected(fit.gains), np.cumsum([sample.n_inputs(t) for t in in_order]))
         controls.append(Controls(expected([each[in_order.index(term)] for term in terms])))

@@ -273,6 +273,11 @@ class Sample:
                 self.shared[key] = self._given_others(terms, key)
         return self.shared[key]
 
+    @property
+    def fits_by_others(self) -> dict[Key, Any]:
+        """What it has worked out so far that another response could share."""
+        return {key: own for key, own in self.shared.items() if isinstance(own, GivenOthers)}
+
     def _given_others(self, terms: tuple[Term, ...], key: Key) -> GivenOthers:
         inputs = np.hstack([self.clipped_axis(term) for term in terms]).T.astype(float)
         null, few = self.null(terms, "not at all"), len(inputs) <= MOST_PREDICTED

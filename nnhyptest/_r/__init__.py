@@ -7,12 +7,12 @@ from typing import Any
 from .._base.errors import NNHypTestError, NNHypTestWarning
 from .._embedded_r import r_session
 from .._embedded_r.r_host import Host, to_host
-from . import calls, expressions, keeping, panels, screens
+from . import audits, calls, expressions, keeping, panels, screens
 from .spelling import in_r
 
 MODULES = {
     module.__name__.rpartition(".")[2]: module
-    for module in (calls, expressions, keeping, panels, screens)
+    for module in (audits, calls, expressions, keeping, panels, screens)
 }
 
 

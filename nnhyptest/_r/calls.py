@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._api import fit as fitting
+from .._api.audit import Audit
 from .._api.fit import Fit
 from .._api.result import Result
 from .._api.screen import Screen
@@ -19,7 +20,7 @@ from .._hypotheses.question import find_term
 from .._null.units import Units
 from .._views.summary import Summary
 from .._views.summary.facts import call_of
-from . import keeping, screens
+from . import audits, keeping, screens
 from .spelling import call_in_r, content_in_r, in_r, level_in_r
 from .tables import for_r, read_table, with_counts
 
@@ -97,10 +98,12 @@ def test(fit: Fit, options: dict[str, Any]) -> dict[str, Any]:
 
 def load(path: str) -> dict[str, Any]:
     found = fitting.load(path)
+    if isinstance(found, Audit):
+        return audits.about(found)
     return screens.about(found) if isinstance(found, Screen) else _about_result(found)
 
 
-def save(saved: Result[Fit] | Screen, path: str, own_tests: OwnTests | None = None) -> None:
+def save(saved: Result[Fit] | Screen | Audit, path: str, own_tests: OwnTests | None = None) -> None:
     if isinstance(saved, Result):
         _compare_with(saved.fit, own_tests)
     saved.save(path)
@@ -142,7 +145,11 @@ def covariance(fit: Fit) -> dict[str, Any]:
 def residual_df(fit: Fit) -> int:
     design = fit._analysis.design
     units, df = Units.of(design, 0), design.n_rows - design.inputs.shape[1] - 1
-    return max(1, min(df - design.response.n_absorbed, units.df))
+    df = min(df - design.response.n_absorbed, units.df)
+    if count := len(fit._analysis.imputations):  # Barnard and Rubin's, of the least certain effect
+        share = np.nan_to_num(fit.effects()["fmi"]).max()
+        df = round(1 / (share**2 / (count - 1) + 1 / max(1, df * (1 - share))))
+    return max(1, df)
 
 
 def columns(fit: Fit) -> dict[str, Any]:
@@ -167,6 +174,15 @@ def explained(fit: Fit) -> dict[str, float]:
 def predict(fit: Fit, scale: str, data: Any = None) -> dict[str, Any]:
     found = fit.predict(None if data is None else read_table(data), scale)
     return _by_row(fit, found, are_fitted=data is None)
+
+
+def fitted(fit: Fit) -> dict[str, Any]:
+    """With the effects of any groups, so that the residuals are about these."""
+    analysis, response = fit._analysis, fit._analysis.design.response
+    if not response.has_groups or analysis.imputations:
+        return predict(fit, "response")
+    values = pd.Series(response.mean(analysis.fitted_network.fitted), analysis.design.dataset.index)
+    return _by_row(fit, values, are_fitted=True)
 
 
 def residuals(fit: Fit) -> dict[str, Any]:

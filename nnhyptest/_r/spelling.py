@@ -58,9 +58,10 @@ def level_in_r(label: str) -> str:
 
 
 def call_in_r(call: Call) -> str:
-    """Of `fit` or `screen`, whose formula has no quotes in R."""
+    """Of `fit`, `screen` or `audit`, whose formula has no quotes in R."""
     formula, *given = call.arguments
-    return f"nn_{call.function}({', '.join([json.loads(formula.value), *map(R.argument, given)])})"
+    first = ["model"] * (call.function == "audit") + [json.loads(formula.value)]
+    return f"nn_{call.function}({', '.join([*first, *map(R.argument, given)])})"
 
 
 def content_in_r(content: Content) -> Content:

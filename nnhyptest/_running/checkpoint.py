@@ -149,12 +149,13 @@ def _subject(setup: Setup) -> dict[str, Any]:
     survey = [sampling.whole.sizes, sampling.whole.factors] if sampling.whole else []
     survey += vars(sampling.replicates).values() if sampling.replicates else []
     tables = [dataset, *(own.design.dataset for own in setup.sample.imputations)]
+    values = [column.values for own in tables for column in own.columns.values()]
     meanings = json.dumps(
         [(n, c.kind, c.levels, c.ordered, c.declared) for n, c in dataset.columns.items()]
     )
     terms = json.dumps(describe_terms(dataset.formula))
     return {
-        "data": _digest(*(column.values for own in tables for column in own.columns.values())),
+        "data": _digest(*values, *(block for own in tables for block in own.blocks)),
         "columns' names, types or levels": hashlib.sha256(meanings.encode()).hexdigest(),
         "formula": hashlib.sha256(terms.encode()).hexdigest(),
         "family": setup.design.family.name,

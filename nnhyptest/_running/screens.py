@@ -14,7 +14,9 @@ from .._base.arrays import Array
 from .._base.progress import progress_bar
 from .._base.threads import single_threaded
 from .._hypotheses.setup import Setup
-from .._screening.algorithm import PVALUES, Screening, block_size, outcomes
+from .._screening.algorithm import Screening, block_bounds, outcomes
+from .._screening.filters import Filters
+from .._screening.outcomes import PVALUES
 from .._screening.sources import Source
 from .checkpoint import Checkpoint
 from .sharing import share_out
@@ -23,12 +25,15 @@ from .workers import Workers
 TASKS_A_WORKER = 2  # so that none waits for its next block
 
 
-def work_of_screen(source: Source, hypotheses: tuple[str, ...], rows: Array) -> dict[str, Any]:
+def work_of_screen(
+    source: Source, hypotheses: tuple[str, ...], rows: Array, filters: Filters
+) -> dict[str, Any]:
     """For `Checkpoint.claim`."""
     return {
         "method": "screen",
         "hypotheses or terms": hypotheses,
         "candidates": [len(source.labels), source.digest()],
+        "filters": vars(filters),
         "matching of rows": hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest(),
     }
 
@@ -37,6 +42,7 @@ def run_screen(
     parts: Sequence[tuple[Setup, Source]],
     hypotheses: tuple[str, ...],
     rows: Array,
+    filters: Filters,
     *,
     checkpoint: Checkpoint | None,
     n_jobs: int | None,
@@ -44,12 +50,13 @@ def run_screen(
     progress: bool | None,
 ) -> list[tuple[Screening, Array]]:
     """Each of the `parts` has some of the candidates, and a null model of its own."""
-    size, width = block_size(len(rows)), PVALUES + len(hypotheses)
+    width, bounds = PVALUES + len(hypotheses), [block_bounds(own, len(rows)) for _, own in parts]
+    slices = [slice(*ends) for own in bounds for ends in pairwise(own)]
     counts = [len(source.labels) for _, source in parts]
-    ends = np.cumsum([0, *(-(-count // size) for count in counts)]).tolist()
+    ends = np.cumsum([0, *(len(own) - 1 for own in bounds)]).tolist()
     blocks = list(checkpoint.values if checkpoint else []) or [np.empty(0)] * ends[-1]
     with single_threaded():
-        screenings = [Screening.of(setup.sample, hypotheses, rows) for setup, _ in parts]
+        screenings = [Screening.of(setup.sample, hypotheses, rows, filters) for setup, _ in parts]
     bar = progress_bar(sum(counts), "candidates", progress, sum(map(len, blocks)) // width)
 
     def save() -> None:
@@ -63,8 +70,7 @@ def run_screen(
         while waiting or in_flight:
             room = TASKS_A_WORKER * workers.slots()
             while waiting and len(in_flight) < room and finished.empty():
-                start = own.index(at := waiting.pop()) * size
-                future = workers.submit(outcomes, source.piece(start, start + size))
+                future = workers.submit(outcomes, source.piece(slices[at := waiting.pop()]))
                 in_flight[future] = at
                 future.add_done_callback(finished.put)
             with suppress(queue.Empty):

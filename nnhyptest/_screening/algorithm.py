@@ -1,6 +1,6 @@
 """A screen, step by step. The numbers are those of docs/method.md."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,30 @@ from .._base.arrays import Array
 from .._base.seeds import Key
 from .._base.threads import stop_if_cancelled
 from .._hypotheses.simes import simes
+from .._null.reference.distribution import SMALLEST
 from .._null.sample import Sample
 from .candidates import Candidates, examined, sorted_out
+from .filters import Filters, frequencies_of
 from .null import SharedNull
+from .outcomes import (
+    COUNT,
+    ERROR,
+    ESTIMATE,
+    FREQUENCY,
+    LINE,
+    MEMBERS,
+    PVALUES,
+    REASON,
+    SHAPES,
+    Shape,
+)
 from .reasons import Reason
 from .refit import lacks_many, own_estimate, own_pvalues
 from .scores import NOTHING_LEFT, TINY, Scores, are_notable, sandwiches, scored
-from .sources import Block, Piece
+from .set_tests import Members, combined, set_pvalues
+from .sets import SetSource
+from .sources import Block, Piece, Source
 
-# The columns of a block's outcomes. Each hypothesis' p-value follows.
-COUNT, REASON, ESTIMATE, ERROR, PVALUES = range(5)
 BLOCK_CELLS, LARGEST_BLOCK = 2**23, 1_024  # candidates times rows, and candidates, in one task
 BATCH_CELLS = 2**18  # worked on at once, so that they stay in the processor's cache
 DETERMINED = 0.005  # of a candidate's variance; what is left may then be the smoother's own misfit
@@ -36,11 +50,19 @@ class Screening:
     nulls: list[SharedNull]  # one, or those of a multinomial response's pairs of levels
     hypotheses: tuple[str, ...]
     rows: Array  # of the source, for each row of the design
+    filters: Filters
     shared: dict[Key, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sample: Sample, hypotheses: tuple[str, ...], rows: Array) -> "Screening":
-        return cls([SharedNull.of(each) for each in sample.comparisons], hypotheses, rows)  # S1.
+    def of(
+        cls, sample: Sample, hypotheses: tuple[str, ...], rows: Array, filters: Filters
+    ) -> "Screening":
+        nulls = [SharedNull.of(each) for each in sample.comparisons]  # S1.
+        return cls(nulls, hypotheses, rows, filters)
+
+    @property
+    def fewest_rows(self) -> int:
+        return self.nulls[0].smoother.n_lines + SPARE_ROWS
 
     def load_libraries(self) -> None:
         """It trains no network."""
@@ -48,6 +70,15 @@ class Screening:
 
 def block_size(n_rows: int) -> int:
     return int(np.clip(BLOCK_CELLS // n_rows, 8, LARGEST_BLOCK))
+
+
+def block_bounds(source: Source, n_rows: int) -> list[int]:
+    """Of the candidates in each task. A set counts as its members."""
+    size, count = block_size(n_rows), len(source.labels)
+    if not isinstance(source, SetSource):
+        return [*range(0, count, size), count]
+    ends = np.cumsum([len(own) + 1 for own in source.members])
+    return [0, *(np.flatnonzero(np.diff(2 * ends // size)) + 1).tolist(), count]
 
 
 def without(found: Array, are_response: Array) -> Array:
@@ -59,14 +90,50 @@ def without(found: Array, are_response: Array) -> Array:
 def outcomes(screening: Screening, piece: Piece) -> Array:
     """``(candidates, columns)``, with NaN for what a candidate does not have."""
     block = piece(screening.rows)
+    return (
+        _of_block(screening, block)
+        if block.sets is None
+        else _of_sets(screening, block, block.sets)
+    )
+
+
+def _admitted(screening: Screening, values: Array, frequencies: Array) -> tuple[Array, Array]:
+    """How many rows each has, and any reason not to test it."""
+    counts, reasons = examined(values, screening.fewest_rows)
+    filtered = screening.filters.reasons(frequencies, 1 - counts / values.shape[1])
+    return counts, np.where(reasons, reasons, filtered)
+
+
+def _of_sets(screening: Screening, block: Block, sets: tuple[Array, ...]) -> Array:
+    """Each set's mean is screened as a candidate. Its association is then joined with more."""
+    frequencies = frequencies_of(block)
+    are_kept = _admitted(screening, block.values, frequencies)[1] == Reason.NONE
+    members = Members.of(block.values[are_kept], frequencies[are_kept])
+    kept = [(are_kept.cumsum() - 1)[own[are_kept[own]]] for own in sets]
+    means = np.array(
+        [members.values[own].sum(axis=0, dtype=float) / max(1, len(own)) for own in kept]
+    )
+    found = _of_block(replace(screening, filters=Filters()), Block.of_numbers(means))
+    found[:, MEMBERS] = [len(np.unique(block.owners[own[are_kept[own]]])) for own in sets]
+    if "association" in screening.hypotheses and are_kept.any():
+        column = PVALUES + screening.hypotheses.index("association")
+        more = np.stack([set_pvalues(null, members, kept) for null in screening.nulls], axis=-1)
+        pvalues = np.c_[found[:, [LINE, column]], simes(more)]
+        found[:, column], found[:, SHAPES["association"]] = combined(pvalues)
+    found[found[:, MEMBERS] == 0, REASON] = Reason.NO_MEMBERS
+    return found
+
+
+def _of_block(screening: Screening, block: Block) -> Array:
     lines = np.full((len(block.values), PVALUES + len(screening.hypotheses)), np.nan)
-    fewest = screening.nulls[0].smoother.n_lines + SPARE_ROWS
+    if block.frequencies is not None or screening.filters.needs_frequencies:
+        lines[:, FREQUENCY] = frequencies_of(block)
     size, batches = max(1, BATCH_CELLS // len(screening.rows)), []
     each = np.repeat(lines[None], len(screening.nulls), axis=0)
     for start in range(0, len(lines), size):
         stop_if_cancelled()
         values, own = block.values[start : start + size], lines[start : start + size]
-        own[:, COUNT], own[:, REASON] = examined(values, fewest)
+        own[:, COUNT], own[:, REASON] = _admitted(screening, values, own[:, FREQUENCY])
         places = np.flatnonzero(own[:, REASON] == Reason.NONE)
         for candidates in sorted_out(values, places, block.are_counts) if len(places) else ():
             for null, found in zip(screening.nulls, each, strict=True):
@@ -92,7 +159,7 @@ def _first_look(
     again = _is_not_small(null, scores, 1)
     for column, hypothesis in enumerate(hypotheses, PVALUES):
         pvalues, shares = scores.rough(hypothesis), scores.shares(hypothesis)
-        found[:, column] = simes(pvalues, shares)
+        _conclude(found, column, scores, hypothesis, pvalues, shares)
         again |= _needs_more(null, scores, hypothesis, pvalues, shares)
     return found, again & (found[:, REASON] == Reason.NONE)
 
@@ -121,8 +188,23 @@ def _second_look(screening: Screening, null: SharedNull, candidates: Candidates)
         for at in np.flatnonzero(is_alone).tolist():
             stop_if_cancelled()
             pvalues[at], shares[at] = own_pvalues(null, scores, at, hypothesis)
-        found[:, column] = simes(pvalues, shares)
+        _conclude(found, column, scores, hypothesis, pvalues, shares)
     return found
+
+
+def _conclude(
+    found: Array, column: int, scores: Scores, hypothesis: str, pvalues: Array, shares: Array
+) -> None:
+    """Fill in the p-value, and the shape that has the least for its share."""
+    found[:, column] = simes(pvalues, shares)
+    shapes = np.where(np.arange(shares.shape[1]) < scores.n_shapes, Shape.CURVE, Shape.INTERACTION)
+    shapes[0] = Shape.LINE
+    if scores.candidates.gaps is not None:
+        shapes[2:4] = Shape.UPPER_STEP, Shape.LOWER_STEP
+    ratios = np.divide(pvalues, shares, out=np.full(shares.shape, np.inf), where=shares > 0)
+    found[:, SHAPES[hypothesis]] = shapes[ratios.argmin(axis=1)]
+    if hypothesis == "association":
+        found[:, LINE] = np.maximum(pvalues[:, 0], SMALLEST)
 
 
 def _is_not_small(null: SharedNull, scores: Scores, n_shapes: int) -> Array:

@@ -14,7 +14,7 @@ from .._design.dataset import with_missing_values
 from .._design.formula import find_column, loosely, names_in
 from .._design.table.tables import with_index_columns
 from .matching import as_texts
-from .sources import PlinkSource, Source, open_source
+from .sources import GenotypeSource, Source, open_source
 from .sources.source import identifiers
 
 
@@ -35,7 +35,7 @@ def chosen(
         candidates, ids = with_missing_values(frame, list(dict.fromkeys(names))), None
         aside.update(names)
     source = open_source(candidates, [] if ids is None else list(ids))
-    if ids is not None and isinstance(source, PlinkSource):
+    if ids is not None and isinstance(source, GenotypeSource):
         source, ids = _as_in_plink(frame, source, ids)
         aside.update(ids)
     if not len(source.labels):
@@ -62,8 +62,8 @@ def _identifiers(frame: pd.DataFrame, id: object) -> pd.DataFrame:
 
 
 def _as_in_plink(
-    frame: pd.DataFrame, source: PlinkSource, ids: pd.DataFrame
-) -> tuple[PlinkSource, pd.DataFrame]:
+    frame: pd.DataFrame, source: GenotypeSource, ids: pd.DataFrame
+) -> tuple[GenotypeSource, pd.DataFrame]:
     """FID and IID, or the IID alone. The data's FID counts unasked, unless it is spelt otherwise
     than the file's and is not needed."""
     if ids.shape[1] > 2:

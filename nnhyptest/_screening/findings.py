@@ -11,7 +11,18 @@ from .._base.arrays import Array
 from .._base.messages import Message, Note
 from .._base.wording import Call
 from .._hypotheses.multiplicity import adjusted
-from .algorithm import COUNT, ERROR, ESTIMATE, PVALUES, REASON
+from .outcomes import (
+    COUNT,
+    ERROR,
+    ESTIMATE,
+    FREQUENCY,
+    LINE,
+    MEMBERS,
+    PVALUES,
+    REASON,
+    SHAPES,
+    names_of_shapes,
+)
 from .reasons import NOTES, Reason
 
 
@@ -51,7 +62,22 @@ class Screened:
             "pvalue_adjusted": fewer,
             "note": pd.Index(NOTES.values()).take(self.reasons(hypothesis)),
         }
-        return pd.DataFrame(columns).join(self.labels.drop(columns="term"))
+        table = pd.DataFrame(columns).join(
+            self.labels.drop(columns=["term", "other_allele"], errors="ignore")
+        )
+        shapes = pd.Series(np.where(are_tested, self.outcomes[:, SHAPES[hypothesis]], np.nan))
+        table["pvalue_line"] = self.outcomes[:, LINE]
+        table["shape"] = shapes.map(names_of_shapes("allele" in table)).fillna("").astype(str)
+        if "other_allele" in self.labels:
+            table["other_allele"] = self.labels["other_allele"]
+            table["frequency"] = self.outcomes[:, FREQUENCY]
+        if self.has_sets:
+            table["n_markers"] = self.outcomes[:, MEMBERS].astype(int)
+        return table
+
+    @cached_property
+    def has_sets(self) -> bool:
+        return not np.isnan(self.outcomes[:, MEMBERS]).all()
 
     def table(self) -> pd.DataFrame:
         return pd.concat(map(self.table_of, self.hypotheses), ignore_index=True)

@@ -19,6 +19,11 @@ class Reason(IntEnum):
     LIKELY_CODE = 12
     NO_SEX = 13
     UNREPLICATED = 14
+    RARE = 15
+    COMMON = 16
+    INCOMPLETE = 17
+    MANY_ALLELES = 18
+    NO_MEMBERS = 19
 
 
 NOTES = {
@@ -37,4 +42,9 @@ NOTES = {
     Reason.LIKELY_CODE: "a likely code for missing values",
     Reason.NO_SEX: "on X or Y, and no sex is known",
     Reason.UNREPLICATED: "each level in one cluster",
+    Reason.RARE: "too rare",
+    Reason.COMMON: "too common",
+    Reason.INCOMPLETE: "too often missing",
+    Reason.MANY_ALLELES: "more than two alleles",
+    Reason.NO_MEMBERS: "no member to test",
 }

@@ -14,10 +14,11 @@ from .._design.families import FAMILIES
 from .._design.formula import Expression, WrittenCovariate
 from .._design.formula.tree import Name
 from .._design.responses import Censored
-from .algorithm import REASON
+from .outcomes import REASON
 from .reasons import Reason
-from .sources import PlinkSource, Source
-from .sources.plink import FEMALE, MALE, UNKNOWN
+from .sets import SetSource
+from .sources import GenotypeSource, Source
+from .sources.genotypes import FEMALE, MALE, UNKNOWN
 
 SEX = "sex in the .fam file"
 NOTHING_LEFT = 1e-6  # of its variance, by the covariates' lines
@@ -40,10 +41,23 @@ class Plan:
         return found
 
 
+def of_sets(plan: Plan, sets: SetSource) -> Plan:
+    """A set has the design of the last part in which it has a member."""
+    (first, design, _), *others = plan.parts
+    none, parts = np.zeros(len(sets.labels), bool), []
+    if not others:
+        parts = [(replace(sets, source=first), design, np.arange(len(none)))]
+    for _, other, places in others:
+        need_it = np.array([np.isin(own, places).any() for own in sets.members])
+        each = ((~need_it, design), (need_it, other))
+        parts = [(sets.only(own), d, np.flatnonzero(own)) for own, d in each if own.any()]
+    return Plan(list(parts), none, plan.notes, plan.warnings)
+
+
 def planned(source: Source, design: Design, rows: Array) -> Plan:
     """`rows` are those of the source, for each of the design's."""
     places, none = np.arange(len(source.labels)), np.zeros(len(source.labels), bool)
-    if not isinstance(source, PlinkSource) or not (are_linked := source.need_sex).any():
+    if not isinstance(source, GenotypeSource) or not (are_linked := source.need_sex).any():
         return Plan([(source, design, places)], none)
     sexes = source.sexes[rows]
     if (sexes == UNKNOWN).all():
@@ -58,7 +72,7 @@ def planned(source: Source, design: Design, rows: Array) -> Plan:
     return Plan([(source.only(own), d, places[own]) for own, d in parts if own.any()], none, [note])
 
 
-def _without_sexes(source: PlinkSource, design: Design) -> Plan:
+def _without_sexes(source: GenotypeSource, design: Design) -> Plan:
     """X can still be tested if the formula has the sex, as its names suggest."""
     places, lack_sex, notes, warnings = np.arange(len(source.labels)), source.need_sex, [], []
     formula = design.dataset.formula

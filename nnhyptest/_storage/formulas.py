@@ -8,6 +8,7 @@ from .._design.formula import (
     Formula,
     Interaction,
     RandomTerm,
+    WrittenBlock,
     WrittenCovariate,
 )
 from .._design.formula.tree import Call, Constant, Name, Node, children
@@ -27,6 +28,7 @@ def describe_terms(formula: Formula) -> dict[str, Any]:
             }
             for each in formula.random
         ],
+        "blocks": [{"name": each.name, "columns": each.columns} for each in formula.blocks],
         "offsets": list(map(_describe, formula.offsets)),
         "predictors": [
             {
@@ -82,6 +84,7 @@ def restore_formula(text: str, stored: dict[str, Any]) -> Formula:
             )
             for each in stored["random"]
         ),
+        tuple(WrittenBlock(each["name"], tuple(each["columns"])) for each in stored["blocks"]),
     )
 
 

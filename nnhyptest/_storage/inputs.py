@@ -27,6 +27,7 @@ def describe_dataset(design: Design) -> dict[str, Any]:
         "names": dataset.names,
         "columns": [_describe_column(name, column) for name, column in dataset.columns.items()],
         "index": [_describe_labels(index.get_level_values(k)) for k in range(index.nlevels)],
+        "blocks": dataset.blocks,
         "n_dropped": dataset.n_dropped,
         "cluster": dataset.cluster,
         "clusters": dataset.clusters,
@@ -69,6 +70,7 @@ def restore_dataset(stored: dict[str, Any]) -> Dataset:
         restore_messages(stored["warnings"]),
         Sampling(**sampling | {key: kind(**sampling[key]) for key, kind in parts if sampling[key]}),
         stored["variance_components"],
+        tuple(stored["blocks"]),
     )
 
 

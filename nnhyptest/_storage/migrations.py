@@ -71,6 +71,9 @@ def upgraded_screen(stored: Content) -> Content:
         arguments = tuple(Argument.of(*each) for each in given)
         stored["call"] = describe_part(PublicCall("screen", arguments))
         stored["notes"] = [[note] for note in stored["notes"]]
+        # It has no frequency or members, and neither the line's p-value nor the shapes.
+        outcomes = stored["outcomes"].reshape(-1, 4 + len(stored["hypotheses"]))
+        stored["outcomes"] = np.insert(outcomes, [2, 2, 4, 4, 4, 4], np.nan, axis=1)
         stored["warnings"] = describe_messages(map(_of_screen, stored["warnings"]))
     return stored
 
@@ -106,7 +109,7 @@ def _result_to_4(stored: Content) -> None:
     data["sampling"] |= {"is_order_idle": False, "dispersion": None, "cause": None}
     data["sampling"] |= {"stated": {"cluster": data["cluster"]}, "crossed": None}
     data["sampling"] |= {"whole": _whole_strata(data), "replicates": None}
-    data["variance_components"] = None
+    data |= {"variance_components": None, "blocks": []}
     text, names = data["formula"], data["names"]
     reserved = [*filter(None, [data["cluster"]]), *data["sampling"]["names"].values()]
     for column in data["columns"]:

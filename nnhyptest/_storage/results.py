@@ -40,9 +40,9 @@ ALL_SLOPES, ALL_CURVES = 50, 12
 
 def save_result(path: Path, analysis: Analysis, findings: Findings) -> None:
     design, comparison = analysis.design, analysis.comparison
-    positions = list(range(len(design.terms)))
+    positions = list(range(len(design.single_terms)))
     if len(positions) > ALL_SLOPES:
-        positions = sorted({q.positions[0] for q in findings.questions if not q.positions[1:]})
+        positions = sorted({q.positions[0] for q in findings.questions if q.is_single(design)})
     parts = [_describe_part(part, positions) for part in analysis.parts.values()]
     is_papers = findings.settings.method == "permutation"
     content = {
@@ -121,7 +121,7 @@ def _describe_part(analysis: Analysis, positions: list[int]) -> dict[str, Any]:
     analysis.effects(positions)
     if len(analysis.design.terms) <= ALL_CURVES:
         analysis.curves(positions)
-        analysis.shares(zip(positions))
+        analysis.shares((term.position,) for term in analysis.design.terms)
     return {
         "predictor": _describe_fitted(analysis.fitted_network),
         "gam_curves": analysis.gam_curves,

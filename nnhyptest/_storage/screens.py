@@ -8,8 +8,8 @@ import pandas as pd
 
 from .._base.wording import Text
 from .._hypotheses.multiplicity import checked_adjustment
-from .._screening.algorithm import PVALUES
 from .._screening.findings import Screened
+from .._screening.outcomes import PVALUES
 from . import archive
 from .messages import (
     describe_messages,

@@ -25,6 +25,8 @@ translate <- function(formula, scope, roles, reserved = NULL) {
   names(computed) <- vapply(worked, function(leaf) name_for(leaf$expression), "")
   leaves[by_r] <- lapply(leaves[by_r], as_own_column)
   columns <- columns_of(leaves)
+  more <- setdiff(outline$more, names(columns))  # that a block's pattern matches
+  columns[more] <- lapply(more, function(name) scope$value(as.name(name)))
   if (any(vapply(leaves, function(leaf) length(leaf$unknown) > 0, NA))) {
     # Python suggests the nearest name.
     others <- setdiff(scope$columns, c(names(columns), ""))

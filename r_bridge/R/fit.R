@@ -17,6 +17,7 @@
 #' | `offset(log(t))` | An offset |
 #' | `strata(g)` | With `Surv()`, a baseline hazard for each group; with `binomial`, matched sets |
 #' | `y ~ x \| firm + year` | Absorbed factors; with `binomial`, a conditional likelihood |
+#' | `block("e*")`, `block(a, b, c)`, a matrix | Many columns as one term, under a ridge penalty |
 #' | `(1 + t \| id)`, `s(id, bs = "re")` | Random effects, whose groups are the clusters |
 #'
 #' The response may be `Surv(time, event)`, `Surv(start, stop, event)` or

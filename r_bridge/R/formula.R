@@ -94,6 +94,9 @@ one_term <- function(node, outline) {
   if (name %in% c("(", "-", "+")) {
     return(call(name, right_side(node[[2]], outline)))
   }
+  if (name == "block" || is_matrix_term(node, outline$scope)) {
+    return(block_term(node, outline))
+  }
   if (name %in% splines) {
     return(spline_term(node, outline))
   }
@@ -285,7 +288,7 @@ dot_columns <- function(formula, scope, reserved) {
   variables <- as.list(attr(stats::terms(without_absorbed(formula), allowDotAsName = TRUE), "variables"))[-1]
   is_aside <- vapply(variables, function_of, "") %in% c("offset", "strata")
   reserved <- c(reserved, all.vars(formula[[2]]), unlist(lapply(variables[is_aside], all.vars)))
-  reserved <- c(reserved, group_variables(formula[[3]]))
+  reserved <- c(reserved, group_variables(formula[[3]]), block_variables(variables, scope$columns))
   setdiff(scope$columns, c(reserved, "", "...1", "rownames"))
 }
 

@@ -83,9 +83,17 @@ as_classic <- function(model, data) {
     from_lme4(model)
   } else if (inherits(model, "fixest")) {
     from_fixest(model, data)
+  } else if (is_matched(model)) {
+    structure(model, class = union("clogit", class(model)))
   } else {
     model
   }
+}
+
+# update() makes a coxph of a clogit, whose times are all 1.
+is_matched <- function(model) {
+  identical(class(model), "coxph") && identical(attr(model[["y"]], "type"), "right") &&
+    all(model[["y"]][, 1] == 1) && length(attr(stats::terms(model), "specials")$strata) > 0
 }
 
 from_lme4 <- function(model) {

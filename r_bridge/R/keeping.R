@@ -30,7 +30,8 @@ version_of <- function(x) fit_of(x)[["version"]] %||% "0.1.0"
 
 # A file's bytes hold its estimates.
 is_of_other_version <- function(x) {
-  !inherits(x, "nn_screen") && !is.raw(fit_of(x)$recipe) && version_of(x) != own_version()
+  !inherits(x, c("nn_screen", "nn_audit")) && !is.raw(fit_of(x)$recipe) &&
+    version_of(x) != own_version()
 }
 
 version_warning <- function(x) {

@@ -255,7 +255,13 @@ by_row <- function(found, padding) {
 }
 
 #' @export
-fitted.nn_fit <- function(object, ...) predict(object, NULL, ...)
+fitted.nn_fit <- function(object, ...) {
+  # As in lme4 and fixest, these have the groups' own effects.
+  if (...length() || !length(group_variables(str2lang(object$formula)[[3]]))) {
+    return(predict(object, NULL, ...))
+  }
+  by_row(answer(object, "calls.fitted"), object$for_new_data$padding)
+}
 
 #' @export
 coef.nn_result <- function(object, ...) coef(object$fit, ...)

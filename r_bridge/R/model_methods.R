@@ -75,7 +75,7 @@ model.frame.nn_fit <- function(formula, ...) {
 augment.nn_fit <- function(x, data = NULL, newdata = NULL, ...) {
   fit <- fit_of(x)
   table <- as.data.frame(newdata %||% data %||% model.frame(fit))
-  found <- list(.fitted = predict(fit, newdata))
+  found <- list(.fitted = if (is.null(newdata)) fitted(fit) else predict(fit, newdata))
   if (is.null(newdata)) {
     if (fit$family != "multinomial") found$.resid <- residuals(fit)
     if (!all(rownames(model.frame(fit)) %in% rownames(table))) {
@@ -106,6 +106,9 @@ update.nn_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: ob
     # A fitted model has its own formula, rows and family.
     are_its <- names(changes) %in% c("data", "family", "offset", "subset", "na.action", "weights")
     own <- c(if (!missing(formula.)) list(formula.), changes[are_its])
+    if (length(own) && !is.raw(fit$recipe) && !is.data.frame(fit$recipe$data)) {
+      refuse("argument", "mice's models cannot be updated. Give nn_fit() a formula and the mids.")
+    }
     if (length(own)) call$formula <- as.call(c(quote(stats::update), call$formula, own))
     changes <- changes[!are_its]
   }
@@ -123,7 +126,7 @@ update.nn_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: ob
 anova.nn_fit <- function(object, ...) {
   fits <- list(object, ...)
   if (!all(vapply(fits, inherits, NA, c("nn_fit", "nn_result")))) {
-    refuse("argument", "anova() takes only fits of nn_fit() and results of nn_test().")
+    refuse("argument", "anova() takes only fits of nn_fit() and results of nn_test(), and no options.")
   }
   if (length(fits) > 1) {
     return(nested_tests(lapply(fits, fit_of)))

@@ -101,6 +101,7 @@ check_class <- function(model) {
     mlm = "Test one response at a time.",
     multinom = 'Use nn_fit() with family = "multinomial".',
     coxphms = "Models of several states are not offered. Test one cause at a time.",
+    mipo = "Give the models that were pooled, from with().",
     fixest_multi = "Test one of its models at a time.",
     svycoxph = ,
     svyolr = "Use nn_fit() with weights =, strata = and cluster =.",

@@ -47,7 +47,7 @@ as_fit <- function(.object, .caller, ..., .call = NULL) {
 #' seed, with a warning if the package's version has changed. A file of `nn_save()` has the
 #' estimates and the network whether or not they were shown.
 #'
-#' @param x A result of [nn_test()] or [nn_screen()].
+#' @param x A result of [nn_test()], [nn_screen()] or [nn_audit()].
 #' @param path The file. One that exists is replaced only once the new one is complete.
 #' @return `nn_save()` returns `x` invisibly, and `nn_load()` the result.
 #' @examples
@@ -57,9 +57,9 @@ as_fit <- function(.object, .caller, ..., .call = NULL) {
 #' nn_load(path)
 #' @export
 nn_save <- function(x, path) {
-  if (!inherits(x, c("nn_result", "nn_screen"))) {
-    refuse("argument", "nn_save() takes a result of nn_test() or nn_screen(). For a fit alone, ",
-           "use saveRDS().")
+  if (!inherits(x, c("nn_result", "nn_screen", "nn_audit"))) {
+    refuse("argument", "nn_save() takes a result of nn_test(), nn_screen() or nn_audit(). For a ",
+           "fit alone, use saveRDS().")
   }
   signalled(outcome_about(x, "calls.save", path = as_path(path), own_tests = fit_of(x)$own_tests))
   invisible(x)
@@ -70,6 +70,9 @@ nn_save <- function(x, path) {
 nn_load <- function(path) {
   about <- python("calls.load", path = as_path(path))
   bytes <- readBin(path, "raw", file.size(path))
+  if (!is.null(about$outcomes)) {
+    return(new_audit(about, bytes))
+  }
   if (is.null(about$fit)) {
     return(new_screen(about, bytes))
   }

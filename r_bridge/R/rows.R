@@ -23,6 +23,10 @@ attempt <- function(expression, data, env) {
 # mice's and mitools' objects, or a list of tables, as that list. NULL for anything else.
 as_imputations <- function(data) {
   if (inherits(data, "mids")) data <- mice::complete(data, "all")
+  if (is.data.frame(data) && length(unique(data[[".imp"]])) > 1) {
+    data <- data[data$.imp != 0, ]
+    data <- split(data[setdiff(names(data), c(".imp", ".id"))], data$.imp, drop = TRUE)
+  }
   if (inherits(data, "imputationList")) data <- data$imputations
   if (is.list(data) && !is.data.frame(data) && length(data) && all(vapply(data, is.data.frame, NA))) {
     unname(unclass(data))
@@ -165,7 +169,7 @@ role_column <- function(role, quosure, data, scope) {
   expression <- rlang::quo_get_expr(quosure)
   if (rlang::is_string(given) || rlang::is_formula(given, lhs = FALSE)) {
     expression <- if (is.character(given)) as.name(given) else given[[2]]
-    if (role %in% c("cluster", "strata") && rlang::is_call(expression, c("+", ":", "*"))) {
+    if (role %in% c("cluster", "strata") && rlang::is_call(expression, c("+", ":", "*", "^"))) {
       refuse("argument", role, " takes one variable", if (role == "cluster") ", or a sum of two",
              ". For the combinations of two, write ", role, " = interaction(a, b).")
     }

@@ -11,17 +11,23 @@
 #' @param cluster Equal values mark rows that depend on each other, such as one family's.
 #' @param subset The rows to use, as in [lm()].
 #' @param candidates The names of columns of `data`; a data frame or matrix; or the path of a
-#'   Parquet file or folder, or of PLINK's `.bed`.
+#'   Parquet file or folder, or of a `.bed`, `.pgen` or `.bgen` file.
 #'   A candidate's missing values drop no row for any other.
 #' @param hypotheses Any of `"association"`, `"nonlinearity"` and `"interaction"`.
 #' @param id The column on which rows are matched: against the candidates' column of that name,
 #'   or else their row names, or PLINK's IID. For several, give their names, as in
 #'   `c("FID", "IID")`. A file needs it. Without it, rows pair by position, unless the row names or
 #'   columns show that they do not go together.
+#' @param sets Sets such as genes, which are then what is tested: a named list of candidates' names
+#'   or of regions such as `"7:1200-5400"`, a data frame of sets and their members, or a file.
+#' @param min_maf,max_maf,max_missing Leave out the markers whose minor allele's frequency lies
+#'   beyond the first two, and any candidate that a larger share of the rows lacks.
 #' @param ... For `plot()`, arguments of [plot.default()].
 #' @return An object of class `nn_screen`. `as.data.frame()` has a row for each `hypothesis` and
 #'   candidate `term`, with `n`, `estimate`, `se`, `pvalue`, `pvalue_adjusted`, and a `note` that
-#'   says why a p-value is missing. `tidy()` has the same under broom's names. Its `inflation` is
+#'   says why a p-value is missing. `pvalue_line` tests the line alone, and `shape` has the most
+#'   evidence. Markers have their alleles and `frequency`, and sets `n_markers`.
+#'   `tidy()` has the same under broom's names. Its `inflation` is
 #'   the genomic-control factor of each hypothesis.
 #' @examples
 #' set.seed(1)
@@ -38,7 +44,8 @@ nn_screen <- function(formula, data, candidates, ..., hypotheses = "association"
                       cluster = NULL, strata = NULL, time = NULL, offset = NULL, subset = NULL,
                       na.action = getOption("na.action"), dispersion = NULL, gam = "mgcv",
                       seed = NULL, checkpoint = NULL, n_jobs = NULL, executor = NULL,
-                      progress = interactive()) {
+                      progress = interactive(), sets = NULL, min_maf = 0, max_maf = 0.5,
+                      max_missing = 1) {
   refuse_dots(...)
   if (!rlang::is_string(formula) && !inherits(formula, "formula")) {
     refuse("argument", "A screen takes a formula, such as y ~ age + sex, and then the data.")
@@ -52,7 +59,8 @@ nn_screen <- function(formula, data, candidates, ..., hypotheses = "association"
   if (length(id)) roles$id <- NULL
   is_text <- is.character(candidates) && is.null(dim(candidates))
   is_path <- is_text && length(candidates) == 1 && !candidates %in% names(data) &&
-    any(grepl("/|[.](bed|parquet)$", candidates), file.exists(paste0(candidates, c("", ".bed"))))
+    (grepl("/|[.](bed|pgen|bgen|parquet)$", candidates) ||
+       any(file.exists(paste0(candidates, c("", ".bed", ".pgen", ".bgen")))))
   input <- formula_input(
     as_formula(formula, parent.frame()), data, roles, rlang::enquo(offset), rlang::enquo(subset),
     na.action, reserved = c(if (is_text) candidates, id)
@@ -75,7 +83,8 @@ nn_screen <- function(formula, data, candidates, ..., hypotheses = "association"
     hypotheses = as_hypotheses(hypotheses), adjust = as_adjustment(adjust),
     family = as_family(family), dispersion = dispersion, gam = gam, n_jobs = n_jobs,
     executor = executor, checkpoint = if (!is.null(checkpoint)) as_path(checkpoint),
-    progress = flag(progress, "progress"), rng = as_seed(seed)
+    progress = flag(progress, "progress"), rng = as_seed(seed),
+    sets = as_sets(sets), min_maf = min_maf, max_maf = max_maf, max_missing = max_missing
   )
   about <- python(
     "screens.screen",
@@ -89,6 +98,20 @@ nn_screen <- function(formula, data, candidates, ..., hypotheses = "association"
   screen <- nn_load(path)
   screen$live <- live(about$python)
   screen
+}
+
+as_sets <- function(sets) {
+  if (is.null(sets) || (rlang::is_string(sets) && is.null(names(sets)))) {
+    return(if (!is.null(sets)) as_path(sets))
+  }
+  if (is.data.frame(sets) && ncol(sets) == 2) {
+    sets <- split(sets[[2]], factor(sets[[1]], unique(sets[[1]])))
+  }
+  if (is.data.frame(sets) || !rlang::is_dictionaryish(sets)) {
+    refuse("argument", "sets must be a list with a name for each, a data frame of sets and their ",
+           "members, or a file.")
+  }
+  lapply(sets, function(members) as.list(as.character(members)))
 }
 
 named_columns <- function(data, names) {
@@ -234,12 +257,19 @@ draw_manhattan <- function(table, inflation, ours, theirs) {
   shown <- are_apart(x, table$height)
   shades <- colours[c(5, 1)][group %% 2 + 1]
   graphics::points(x[shown], table$height[shown], pch = 16, cex = 0.7, col = shades[shown])
-  # The best of each stretch of the axis, so that a peak has one name.
-  best <- utils::head(order(-table$height), sum(table$height > line, na.rm = TRUE))
-  best <- utils::head(best[!duplicated(round(8 * x[best] / max(x)))], 5)
-  for (i in best) {
-    name <- shortened(table$term[i], 20)
-    graphics::text(x[i], table$height[i], name, pos = 3, cex = 0.8, xpd = NA)
+  # A name that would touch a better one's is left out.
+  best <- utils::head(order(-table$height), min(40, sum(table$height > line, na.rm = TRUE)))
+  names <- shortened(table$term[best], 20)
+  widths <- 1.1 * graphics::strwidth(names, cex = 0.8)
+  named <- integer()
+  for (i in seq_along(best)) {
+    gaps <- abs(table$height[best[named]] - table$height[best[i]])
+    are_level <- is_placed | gaps < 1.5 * graphics::strheight("A", cex = 0.8)
+    are_near <- abs(x[best[named]] - x[best[i]]) < (widths[named] + widths[i]) / 2
+    if (length(named) < 8 && !any(are_level & are_near)) named <- c(named, i)
+  }
+  for (i in named) {
+    graphics::text(x[best[i]], table$height[best[i]], names[i], pos = 3, cex = 0.8, xpd = NA)
   }
 }
 

@@ -111,6 +111,7 @@ formula also states an additive \emph{working model}, from which each test's nul
    \code{offset(log(t))} \tab An offset \cr
    \code{strata(g)} \tab With \code{Surv()}, a baseline hazard for each group; with \code{binomial}, matched sets \cr
    \verb{y ~ x \| firm + year} \tab Absorbed factors; with \code{binomial}, a conditional likelihood \cr
+   \code{block("e*")}, \code{block(a, b, c)}, a matrix \tab Many columns as one term, under a ridge penalty \cr
    \verb{(1 + t \| id)}, \code{s(id, bs = "re")} \tab Random effects, whose groups are the clusters \cr
 }
 

@@ -10,7 +10,7 @@ nn_save(x, path)
 nn_load(path)
 }
 \arguments{
-\item{x}{A result of \code{\link[=nn_test]{nn_test()}} or \code{\link[=nn_screen]{nn_screen()}}.}
+\item{x}{A result of \code{\link[=nn_test]{nn_test()}}, \code{\link[=nn_screen]{nn_screen()}} or \code{\link[=nn_audit]{nn_audit()}}.}
 
 \item{path}{The file. One that exists is replaced only once the new one is complete.}
 }

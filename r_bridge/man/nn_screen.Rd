@@ -29,7 +29,11 @@ nn_screen(
   checkpoint = NULL,
   n_jobs = NULL,
   executor = NULL,
-  progress = interactive()
+  progress = interactive(),
+  sets = NULL,
+  min_maf = 0,
+  max_maf = 0.5,
+  max_missing = 1
 )
 
 \method{summary}{nn_screen}(object, top = 10, ...)
@@ -42,7 +46,7 @@ nn_screen(
 \item{data}{A data frame.}
 
 \item{candidates}{The names of columns of \code{data}; a data frame or matrix; or the path of a
-Parquet file or folder, or of PLINK's \code{.bed}.
+Parquet file or folder, or of a \code{.bed}, \code{.pgen} or \code{.bgen} file.
 A candidate's missing values drop no row for any other.}
 
 \item{...}{For \code{plot()}, arguments of \code{\link[=plot.default]{plot.default()}}.}
@@ -100,6 +104,12 @@ place of threads.}
 
 \item{progress}{Whether to show a bar.}
 
+\item{sets}{Sets such as genes, which are then what is tested: a named list of candidates' names
+or of regions such as \code{"7:1200-5400"}, a data frame of sets and their members, or a file.}
+
+\item{min_maf, max_maf, max_missing}{Leave out the markers whose minor allele's frequency lies
+beyond the first two, and any candidate that a larger share of the rows lacks.}
+
 \item{object, x}{A screen.}
 
 \item{top}{How many candidates to show for each hypothesis.}
@@ -110,7 +120,9 @@ Bonferroni's line at 0.05; or \code{"qq"} for the p-values against those expecte
 \value{
 An object of class \code{nn_screen}. \code{as.data.frame()} has a row for each \code{hypothesis} and
 candidate \code{term}, with \code{n}, \code{estimate}, \code{se}, \code{pvalue}, \code{pvalue_adjusted}, and a \code{note} that
-says why a p-value is missing. \code{tidy()} has the same under broom's names. Its \code{inflation} is
+says why a p-value is missing. \code{pvalue_line} tests the line alone, and \code{shape} has the most
+evidence. Markers have their alleles and \code{frequency}, and sets \code{n_markers}.
+\code{tidy()} has the same under broom's names. Its \code{inflation} is
 the genomic-control factor of each hypothesis.
 }
 \description{

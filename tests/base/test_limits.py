@@ -59,6 +59,9 @@ cases = {
     "RESAMPLES": lambda: fitted("y ~ a", D).test(n_resamples=10**12),
     "WEIGHTS": lambda: fitted("y ~ a", D, network=nh.MLP(hidden=(90_000, 90_000))),
     "ROW_VISITS": lambda: fitted("y ~ .", table(5000, 1), network=nh.MLP(epochs=10**6)).predict(),
+    "SET_MEMBERS": lambda: nh.screen(
+        "y ~ 1", table(50, 0), rng.random((50, 3001)), sets={"all": range(3001)}
+    ),
     "SAVED_BYTES": bomb,
 }
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

@@ -57,7 +57,7 @@ READ = {
 REFUSED = {
     "survival": ('structure(cbind(time = 1:4, status = 1), class = "Surv")', "'Surv'"),
     "unknown": ('structure(x, class = "circular")', "'circular'"),
-    "wide": ("cbind(x, x)", "a matrix of 2 columns"),
+    "wide": ("cbind(letters[1:4], 'a')", "a matrix of 2 columns"),
     "lists": ("list(1, 2:3, NULL, cars)", "'list'"),
     "nested": ("data.frame(a = x)", "'data.frame'"),
     "complex": ("x * 1i", "'complex'"),

@@ -135,3 +135,13 @@ def test_the_command_line_takes_them_stacked(tables, tmp_path):
     )
     expected = fitted("y ~ lin(a)", tables, subset="b < 1", rng=0).effects()
     assert pd.read_json(StringIO(done.stdout)).se[0] == pytest.approx(expected.se[0])
+
+
+def test_stacked_imputations_are_not_taken_as_rows(tables):
+    original = tables[0].assign(a=tables[0].a.where(tables[0].index % 3 > 0))
+    stacked = pd.concat(dict(enumerate([original, *tables])), names=[".imp"]).reset_index(level=0)
+    fit = fitted("y ~ lin(a)", stacked)
+    assert fit.nobs == 120 and len(fit._analysis.imputations) == 3
+    assert not fitted("y ~ lin(a)", stacked, subset="`.imp` == 1")._analysis.imputations
+    with pytest.raises(nh.NNHypTestError, match="Leave the original table out"):
+        fitted("y ~ lin(a)", [original, *tables])

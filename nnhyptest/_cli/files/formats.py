@@ -68,6 +68,7 @@ def read_table(
     parsed = parse_formula(formula, tuple(frame.columns), [], [])
     others = [find_column(column, tuple(frame.columns), []) for column in numbers] + more(frame)
     slopes = [name for each in parsed.slopes for name in each.variables]
+    others += [name for block in parsed.blocks for name in block.columns]
     variables = dict.fromkeys(
         (*parsed.response.variables, *parsed.right_variables, *slopes, *others)
     )

@@ -1,5 +1,6 @@
 """The formula language, which is R's. Nothing in a formula is ever executed."""
 
+from .blocks import WrittenBlock
 from .expressions import Expression
 from .groups import Factor, RandomTerm, name_of
 from .names import as_typed, find_column, loosely, names_in
@@ -22,6 +23,7 @@ __all__ = [
     "Interaction",
     "RandomTerm",
     "Value",
+    "WrittenBlock",
     "WrittenCovariate",
     "as_typed",
     "find_column",

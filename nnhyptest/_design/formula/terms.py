@@ -1,6 +1,6 @@
 """What a formula's terms mean: the network's inputs, and the additive working model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +8,7 @@ from ..._base import limits
 from ..._base.errors import FormulaError
 from ..._base.messages import Note
 from ..._base.text import listed
+from .blocks import WrittenBlock, columns_in_blocks, read_block
 from .composites import determined, factors_among
 from .expressions import Expression, without_i
 from .groups import Factor, RandomTerm, split_groups
@@ -24,7 +25,8 @@ _CODINGS = ("factor", "C", "relevel", "ordered", "as.ordered", "droplevels")
 
 @dataclass(frozen=True)
 class WrittenCovariate:
-    """`wrapper` is "lin", "s", "C", "bare", or "implied" if only an interaction names it.
+    """`wrapper` is "lin", "s", "C", "block", "bare", or "implied" if only an interaction names
+    it.
 
     `coding` is the whole of a term such as ``relevel(g, "b")``, which goes by the name of `g`.
     """
@@ -66,6 +68,7 @@ class Formula:
     strata: tuple[Expression, ...] = ()  # each combination of which has its own baseline hazard
     absorbed: tuple[Factor, ...] = ()
     random: tuple[RandomTerm, ...] = ()
+    blocks: tuple[WrittenBlock, ...] = ()
 
     @property
     def groups(self) -> tuple[Expression, ...]:
@@ -126,16 +129,33 @@ def _has_text(nodes: Iterable[Node]) -> bool:
 
 
 def parse_formula(
-    text: str, columns: Sequence[str], notes: list[Note], reserved: Iterable[str] = ()
+    text: str,
+    columns: Sequence[str],
+    notes: list[Note],
+    reserved: Iterable[str] = (),
+    vectors: Container[str] = (),
 ) -> Formula:
-    """Read `text` against a table's column names. What was not taken literally is noted."""
+    """Read `text` against a table's column names. What was not taken literally is noted.
+
+    The columns that hold `vectors` are blocks.
+    """
     (left, right), scope = sides(text), Scope(columns, notes)
     response, parts = read_left(read_expression(text, left, scope))
     terms, strata = [], list[Expression]()
     split = split_groups(read_side(text, right), scope)
     grouping = [name for factor in split.factors for each in factor for name in each.variables]
-    for term in expand(text, split.fixed, scope, [*reserved, *response.variables, *grouping]):
+    reserved, blocks = [*reserved, *response.variables, *grouping], list[Node]()
+    for term in expand(text, split.fixed, scope, reserved + columns_in_blocks(split.fixed, scope)):
         match term:
+            case [Call("block") as node]:
+                blocks.append(node)
+            case [Name(name) as node] if name in vectors:
+                blocks.append(node)
+            case _ if any(_is_block(node, vectors) for factor in term for node in walk(factor)):
+                raise FormulaError(
+                    "A block is a term by itself, in no product or function. The networks find its "
+                    "interactions."
+                )
             case [Call("strata", [_, *_] as groups, [])]:
                 strata += map(Expression.checked, groups)
             case _:
@@ -143,8 +163,18 @@ def parse_formula(
     formula = _with_composites(collected(text, response, terms))
     formula = replace(formula, parts=parts, strata=tuple(strata))
     formula = replace(formula, absorbed=split.absorbed, random=split.random)
+    taken = {*reserved, *formula.right_variables, *(n for e in strata for n in e.variables)}
+    for block in blocks:
+        own = read_block(block, scope, taken)
+        formula, taken = replace(formula, blocks=(*formula.blocks, own)), taken | {*own.columns}
     notes += _about_main_effects(formula, terms)
     return formula
+
+
+def _is_block(node: Node, vectors: Container[str]) -> bool:
+    if isinstance(node, Name):
+        return node.text in vectors
+    return isinstance(node, Call) and node.function == "block"
 
 
 def parse_expression(text: str, columns: Sequence[str], notes: list[Note]) -> Expression:
@@ -171,6 +201,8 @@ def _about_main_effects(formula: Formula, right: Terms) -> list[str]:
 def term_name(text: str, columns: Sequence[str]) -> str:
     """The name of one term, however a formula may write it."""
     ((tree,),) = expand(text, read_side(text, list(tokens(text))), Scope(columns, []), ())
+    if _is_block(tree, ()):
+        return read_block(tree, Scope(columns, []), ()).name
     (predictor,) = _unwrapped(tree)[1]
     return predictor.expression.name
 

@@ -29,6 +29,11 @@ class Conditional(Absorbed):
         return False
 
     @property
+    def least_dispersion(self) -> float:
+        """A matched set's variance is known, and dependence in time only adds to it."""
+        return float(self.prior is None)
+
+    @property
     def _groups(self) -> Array:
         return self.factors.codes[0]
 

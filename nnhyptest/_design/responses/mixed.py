@@ -15,6 +15,7 @@ from ..._base import limits
 from ..._base.arrays import Array
 from ..._base.bases import orthonormal
 from ..._base.errors import DataError
+from ..families import Training
 from .response import GroupEffects, Response
 
 
@@ -204,6 +205,11 @@ class Mixed(Response):
     def pearson(self, eta: Array) -> Array:
         """Whitened, and so independent if the covariance is right."""
         return np.sqrt(self.row_weights) * self.effects.power((self.y - eta)[None], 0.5)[0]
+
+    def training(self, base: Array) -> Training:
+        """On the marginal residuals. The predicted effects would take all that tells clusters
+        apart, such as an arm's own slope."""
+        return self.plain.training(base)
 
     def unit_deviances(self, eta: Array) -> Array:
         return self.pearson(eta) ** 2

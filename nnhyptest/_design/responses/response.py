@@ -72,6 +72,11 @@ class Response:
         return self.family.is_glm
 
     @property
+    def least_dispersion(self) -> float:
+        """Below which a sandwich is put down to chance."""
+        return 0.0
+
+    @property
     def n_absorbed(self) -> int:
         """Fixed effects, beside the intercept."""
         return 0

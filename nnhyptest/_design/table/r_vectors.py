@@ -45,6 +45,9 @@ def r_frame(names: Sequence[str], columns: Sequence[RVector], rows: pd.Index) ->
 
 def _column(name: str, vector: RVector, n_rows: int, annotation: Annotation) -> Any:
     classes, values = set(vector.attribute("class")), vector.values
+    if _is_numeric_matrix(vector) and len(values) > n_rows > 0:
+        rows = np.where(np.isnan(values), np.nan, values).reshape(-1, n_rows).T
+        return pd.Series(list(rows), dtype=object)
     if values is None or len(values) != n_rows:
         annotation.refusal = _refusal(name, vector)
         return np.zeros(n_rows)
@@ -70,6 +73,12 @@ def _column(name: str, vector: RVector, n_rows: int, annotation: Annotation) -> 
     if classes & _YEARS:
         annotation.notes.append(f"{name!r} is a date, read as years.")
     return pd.array(values, "boolean") if vector.type == "logical" else values
+
+
+def _is_numeric_matrix(vector: RVector) -> bool:
+    """It is read as a column of vectors, which is a block."""
+    is_plain = set(vector.attribute("class")) <= _PLAIN and len(vector.attribute("dim")) > 1
+    return is_plain and vector.values is not None and vector.type != "character"
 
 
 def _factor(name: str, codes: Any, levels: list[Any], ordered: bool, annotation: Annotation) -> Any:

@@ -7,10 +7,11 @@ import numpy as np
 from ..._base.threads import stop_if_cancelled
 from ..._null.lines import lines
 from ..._null.sample import Sample
-from ..nulls import fit_null
+from ..nulls import fit_alone, fit_null
 from ..outcome import Computed
 from ..question import Question
 from ..simes import simes
+from . import blocks
 from .directions import SHARES, directions, projected
 from .imputed import pooled_by_kind
 
@@ -33,6 +34,12 @@ def by_kind(sample: Sample, question: Question) -> dict[str, list[float]]:
         if question.is_of_lines(sample.design):
             return pvalues
         pvalues["line"].append(found.efficient)
+        if tested := [term.block for term in question.terms(sample.design) if term.block]:
+            bare = fit_alone(sample, question, "not at all")
+            for kind, pvalue in (
+                i for b in tested for i in blocks.block_pvalues(sample, bare, b).items()
+            ):
+                pvalues[kind].append(pvalue)
     for kind, block in directions(sample, question, null):  # 3. Score the further directions.
         stop_if_cancelled()
         left, are_left = projected(sample, null, block)
@@ -47,5 +54,6 @@ def by_kind(sample: Sample, question: Question) -> dict[str, list[float]]:
 
 def combined(question: Question, pvalues: dict[str, list[float]]) -> float:
     """4. Each kind's share is split evenly among its directions."""
-    shares = [SHARES[question.kind][kind] / len(own) for kind, own in pvalues.items() for _ in own]
+    of_kinds = blocks.SHARES if "all_lines" in pvalues else SHARES[question.kind]
+    shares = [of_kinds[kind] / len(own) for kind, own in pvalues.items() for _ in own]
     return float(simes(np.concatenate([*pvalues.values()]), np.array(shares))) if shares else 1.0

@@ -41,10 +41,10 @@ class Permutation(Method):
                 ),
                 USE_WILD,
             )
-        if design.response.has_groups or setup.sample.imputations:
+        if design.needs_own_gam or setup.sample.imputations:
             raise ArgumentError(
                 THIS,
-                "has no test for groups or imputations, which the paper does not treat.",
+                "has no test for groups, blocks or imputations, which the paper does not treat.",
                 USE_WILD,
             )
         if design.has_blocks:

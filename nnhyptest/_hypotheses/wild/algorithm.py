@@ -97,9 +97,10 @@ def networks_shares(sample: Sample, question: Question) -> dict[str, float]:
         return {}
     can_curve = any(term.can_curve for term in terms)
     can_interact = question.is_pair or bool(design.other_columns(terms))
+    is_of_block = question.kind == "association" and any(term.block for term in terms)
     return {
         name: share
-        for name, share in NETWORKS_SHARES[question.kind].items()
+        for name, share in NETWORKS_SHARES["block" if is_of_block else question.kind].items()
         if (can_curve if name == "other_curves" else can_interact)
         and name not in sample.steps.statistics_left_out
     }

@@ -15,6 +15,7 @@ NETWORKS_SHARES = {
     "nonlinearity": {"other_curves": 0.05},
     "interaction": {"two_way": 0.1, "three_way": 0.05},
     "pair": {"two_way": 0.05},
+    "block": {"two_way": 0.03},
 }
 # Of the level, among the parts of a user's network's derivative. A pair's "line" is its product,
 # and its "hyperbola" the curved products.

@@ -65,6 +65,7 @@ class Studentised(Reference):
         rounding = rounding_error(response) / w.mean()
         shapes = w * residuals.kept * units.weights  # of the rows' variances
         dispersion = max(r * r @ spare / (shapes @ spare), rounding, SMALLEST**0.25)
+        dispersion = max(dispersion, response.least_dispersion)
         totals, weights = units.totals(r), units.totals(w)
         within = max(0, totals @ totals - r @ r) / max(weights @ weights - w @ w, SMALLEST)
         thirds = (r**3).sum() / w.sum(), (totals**3).sum() / w.sum()
@@ -163,6 +164,7 @@ class Studentised(Reference):
         total = np.trace(covariance, axis1=1, axis2=2) + k * SMALLEST**0.5
         ratio = total / fitted
         ratio = np.maximum(ratio, (informative * ratio + POOLED_DF) / (informative + POOLED_DF))
+        ratio = np.maximum(ratio, self.residuals.response.least_dispersion / self.dispersion)
         covariance = (covariance + SMALLEST**0.5 * np.eye(k)) / total[:, None, None]
         skewness = self._third(loadings[:, 0]) / pooled**1.5
         credited = np.maximum(df, np.minimum(df + CREDIT * (df - 1), self.residuals.df))

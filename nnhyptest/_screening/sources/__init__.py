@@ -12,13 +12,21 @@ import pandas as pd
 from ..._base.errors import ArgumentError, BackendError, DataError
 from ..._base.wording import Text, Words
 from ..._design import as_frame
+from .genotypes import GenotypeSource
 from .in_memory import ArraySource, TableSource
-from .plink import PlinkSource
 from .source import Block, Piece, Source
 
+# The module and the function for each kind of genotype file. Their libraries load only if needed.
+GENOTYPES = {
+    ".bed": ("plink", "open_plink"),
+    ".pgen": ("pgen", "open_pgen"),
+    ".bgen": ("oxford", "open_bgen"),
+}
+BESIDE = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen", ".sample": ".bgen"}
+PARQUET = (".parquet", ".pq")
 INSTALL = Words(
     "pip install 'nnhyptest[files]'.",
-    r='reticulate::py_install(c("bed-reader", "pyarrow"), pip = TRUE).',
+    r='reticulate::py_install(c("bed-reader", "bgen", "pgenlib", "pyarrow"), pip = TRUE).',
 )
 
 
@@ -37,19 +45,25 @@ def open_source(candidates: Any, id: Sequence[str]) -> Source:
             raise
         raise ArgumentError(
             "candidates must be names of columns of the data, a table, a 2-D array, or the path of "
-            f"a Parquet or .bed file, not of type {type(candidates).__name__}."
+            f"a Parquet or genotype file, not of type {type(candidates).__name__}."
         ) from error
 
 
+def genotypes_at(path: Path) -> Path | None:
+    """The file that this path means: itself, one of those that go with it, or their stem."""
+    if (suffix := path.suffix.lower()) in GENOTYPES or suffix in BESIDE:
+        return path.with_suffix(BESIDE.get(suffix, path.suffix))
+    files = (Path(f"{path}{own}") for own in GENOTYPES if not os.path.isfile(path))  # noqa: PTH113
+    return next(filter(os.path.exists, files), None)
+
+
 def _of_file(path: Path, id: Sequence[str]) -> Source:
-    suffix = path.suffix.lower()
-    if suffix in (".bim", ".fam") or (not path.is_file() and Path(f"{path}.bed").exists()):
-        path = path.with_suffix(".bed") if suffix in (".bim", ".fam") else Path(f"{path}.bed")
-    elif not path.exists():
+    is_beside, path = path.suffix.lower() in BESIDE, genotypes_at(path) or path
+    if not is_beside and not path.exists():
         raise DataError(f"candidates is no column of the data, and there is no file {path}.")
-    elif not path.is_dir() and suffix not in (".bed", ".parquet", ".pq"):
+    if not path.is_dir() and path.suffix.lower() not in (*GENOTYPES, *PARQUET):
         raise DataError(
-            f"{path.name} is neither Parquet nor PLINK's .bed. Convert genotypes with "
+            f"{path.name} is neither Parquet nor a .bed, .pgen or .bgen. Convert genotypes with "
             "'plink2 --make-bed', or read the file as a table and pass that."
         )
     if not id:
@@ -60,9 +74,9 @@ def _of_file(path: Path, id: Sequence[str]) -> Source:
             )
         )
     try:
-        if path.suffix.lower() == ".bed":
-            import_module("bed_reader")
-            return PlinkSource.of(path)
+        if path.suffix.lower() in GENOTYPES:
+            module, function = GENOTYPES[path.suffix.lower()]
+            return getattr(import_module(f".{module}", __name__), function)(path)
         from .parquet import ParquetSource
 
         return ParquetSource.of(path, id)
@@ -70,4 +84,4 @@ def _of_file(path: Path, id: Sequence[str]) -> Source:
         raise BackendError(f"To read {path.name}, run:", INSTALL) from None
 
 
-__all__ = ["Block", "Piece", "PlinkSource", "Source", "open_source"]
+__all__ = ["Block", "GenotypeSource", "Piece", "Source", "open_source"]

@@ -35,8 +35,8 @@ class TableSource:
     def labels(self) -> pd.DataFrame:
         return pd.DataFrame({"term": self.table.columns})
 
-    def piece(self, start: int, stop: int) -> Piece:
-        return partial(_of_table, self.table.iloc[:, start:stop])
+    def piece(self, which: slice | Array) -> Piece:
+        return partial(_of_table, self.table.iloc[:, which])
 
     def digest(self) -> str:
         return _digest(self)
@@ -71,8 +71,8 @@ class ArraySource:
     def rows(self) -> pd.Index:
         return pd.RangeIndex(len(self.array))
 
-    def piece(self, start: int, stop: int) -> Piece:
-        return partial(_of_array, self.array[:, start:stop])
+    def piece(self, which: slice | Array) -> Piece:
+        return partial(_of_array, self.array[:, which])
 
     def digest(self) -> str:
         return _digest(self)
@@ -85,6 +85,6 @@ def _of_array(array: Array, rows: Array) -> Block:
 def _digest(source: Source) -> str:
     digest, rows = hashlib.sha256(), np.arange(len(source.rows))
     for start in range(0, len(source.labels), DIGESTED_AT_ONCE):
-        block = source.piece(start, start + DIGESTED_AT_ONCE)(rows)
+        block = source.piece(slice(start, start + DIGESTED_AT_ONCE))(rows)
         digest.update(block.values.tobytes())
     return digest.hexdigest()

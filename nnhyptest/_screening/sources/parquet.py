@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pyarrow import parquet
 
@@ -46,8 +47,8 @@ class ParquetSource:
     def description(self) -> str:
         return self.path.name
 
-    def piece(self, start: int, stop: int) -> Piece:
-        return partial(_read, self.parts, self.labels["term"].iloc[start:stop].tolist())
+    def piece(self, which: slice | Array) -> Piece:
+        return partial(_read, self.parts, self.labels["term"].iloc[which].tolist())
 
     def digest(self) -> str:
         return " ".join(map(file_digest, self.parts))
@@ -99,4 +100,6 @@ def _columns(path: Path, names: list[str]) -> pd.DataFrame:
 
 
 def _read(parts: tuple[Path, ...], names: list[str], rows: Array) -> Block:
+    if not names:
+        return Block.of_numbers(np.empty((0, len(rows))))
     return Block.of_table(pd.concat([_columns(part, names) for part in parts]).iloc[rows])

@@ -27,10 +27,12 @@ class Block:
     owners: Array  # each line's candidate, counted from the block's first
     reasons: Array  # of each candidate, if it has no lines
     are_counts: bool = False  # whether they are known to hold no more than 0, 1 and 2
+    frequencies: Array | None = None  # of each line's allele, if they are genotypes
+    sets: tuple[Array, ...] | None = None  # the lines of each, if those are what is tested
 
     @classmethod
-    def of_numbers(cls, values: Array, are_counts: bool = False) -> "Block":
-        return cls(values, np.arange(len(values)), np.zeros(len(values), int), are_counts)
+    def of_numbers(cls, values: Array) -> "Block":
+        return cls(values, np.arange(len(values)), np.zeros(len(values), int))
 
     @classmethod
     def of_table(cls, table: pd.DataFrame) -> "Block":
@@ -76,7 +78,7 @@ class Source(Protocol):
     @property
     def has_ids(self) -> bool: ...
 
-    def piece(self, start: int, stop: int) -> Piece: ...
+    def piece(self, which: slice | Array) -> Piece: ...
 
     def digest(self) -> str:
         """Of its values, for a checkpoint."""
@@ -107,5 +109,5 @@ def reading(path: Path) -> Iterator[None]:
         raise DataError(
             f"There is no file {path}. Workers read it too, so they must see it by this name."
         ) from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError) as error:
         raise DataError(f"{path} is damaged, cut short or unreadable: {error}") from None

@@ -17,7 +17,8 @@ from .layout import NETWORK, OTHER, panels
 CELLS = (1_200, 300)  # across and up; finer than a marker
 MANY = 2_000  # points, which are then small, and pixels in a PDF
 LIGHT = "#7fa6cf"
-MOST_NAMES, NAMES_APART = 6, 0.07  # of the axis
+MOST_NAMES, MOST_TRIED, ONE_PEAK = 8, 40, 0.01  # of the axis
+ROOM = (1.2, 1.4)  # about a name, since the layout is not yet final
 Y_LABEL = r"$-\log_{10}\,p$"
 
 
@@ -35,9 +36,10 @@ def plot_manhattan(screened: Screened, alpha: float, ax: Any) -> Figure:
             panel.plot(*np.c_[x, y][shown[y[shown] > bound]].T, ".", color=NETWORK, markersize=7)
         label = f"Bonferroni at {alpha:g}"
         panel.axhline(bound, color=OTHER, linestyle="--", linewidth=1, label=label)
-        _name_peaks(panel, screened.labels, x, y, bound)
         panel.margins(x=0.01)
         panel.set_ylim(0, 1.15 * np.max(y[tested], initial=bound))
+        panel.autoscale_view()
+        _name_peaks(panel, screened.labels, x, y, bound)
         panel.set(ylabel=Y_LABEL, xlabel="Chromosome" if ticks else "Candidate")
         panel.set_title(hypothesis.capitalize(), fontsize="medium", loc="left")
         panel.legend(loc="lower right", bbox_to_anchor=(1, 0.97), frameon=False, fontsize="small")
@@ -102,15 +104,19 @@ def _places(labels: pd.DataFrame) -> tuple[Array, Array, dict[str, float]]:
 
 
 def _name_peaks(panel: Axes, labels: pd.DataFrame, x: Array, y: Array, bound: float) -> None:
-    """Along chromosomes, neighbours are one finding. Elsewhere names must only not overlap."""
-    y, shares = np.nan_to_num(y), x / max(x.max(), 1)
-    height = NAMES_APART * y.max()
-    for _ in range(MOST_NAMES):
-        if y[at := int(y.argmax())] < bound:
+    """Along chromosomes, neighbours are one finding. No two names touch."""
+    y, shares, taken = np.nan_to_num(y), x / max(x.max(), 1), list[Any]()
+    for _ in range(MOST_TRIED):
+        if y[at := int(y.argmax())] < bound or len(taken) == MOST_NAMES:
             break
         name = shortened(labels["term"].iloc[at], 16)
         side = "left" if shares[at] < 0.05 else "right" if shares[at] > 0.95 else "center"
         style: Any = {"ha": side, "fontsize": "x-small", **plain(name)}
-        panel.annotate(name, (x[at], y[at]), (0, 5), textcoords="offset points", **style)
-        are_near = abs(shares - shares[at]) < NAMES_APART
-        y = np.where(are_near & ("chromosome" in labels or y > y[at] - height), 0, y)
+        text = panel.annotate(name, (x[at], y[at]), (0, 5), textcoords="offset points", **style)
+        box = text.get_window_extent().expanded(*ROOM)
+        if box.count_overlaps(taken):
+            text.remove()
+        else:
+            taken.append(box)
+        y = np.where((abs(shares - shares[at]) < ONE_PEAK) & ("chromosome" in labels), 0, y)
+        y[at] = 0

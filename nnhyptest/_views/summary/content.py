@@ -71,7 +71,7 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
     notes = list(design.notes)
     if design.dataset.n_dropped and not analysis.imputations:
         notes.append(Text("To keep incomplete rows, impute them and {how}.", how=POOL))
-    alone = {q.positions[0]: pvalues[label] for label, q in subjects.items() if not q.positions[1:]}
+    alone = {q.positions[0]: pvalues[label] for label, q in subjects.items() if q.is_single(design)}
     tables, shown = [], list[str]()
     if alone:
         tables.append(effects_table(analysis, list(alone), alpha))
@@ -108,7 +108,7 @@ def _is_term(design: Design, question: Question) -> bool:
 
 def _is_effect(analysis: Analysis, question: Question, pvalues: pd.Series) -> bool:
     """Whether its test of association is its one effect's, as for ``lin(x)``."""
-    if question.positions[1:] or "association" not in pvalues:
+    if not question.is_single(analysis.design) or "association" not in pvalues:
         return False
     effects = analysis.effect_table(list(question.positions), None, 0.95, False)["pvalue"]
     return len(effects) == 1 and math.isclose(effects.iloc[0], pvalues["association"], rel_tol=1e-6)

@@ -3,6 +3,7 @@
 from ..._base.text import counted
 from ..._base.wording import Argument, Call
 from ..._design import Design
+from ..._design.blocks import MOST_COMPONENTS
 from ..._design.formula import name_of
 from ..._design.groups import codes_of
 from ..._design.responses import Absorbed, Censored, Conditional, Mixed
@@ -68,6 +69,13 @@ def about_sampling(design: Design) -> list[str]:
     if "frequency" in names:
         lines.append(f"Frequencies: each row counts {names['frequency']} times")
     lines += _about_survey(design) + _about_groups(design)
+    lines += [
+        f"Block: {term.name}, {counted(len(own.centre), 'column')} of rank {own.scores.shape[1]:,}"
+        f"{' or more' * (own.scores.shape[1] == MOST_COMPONENTS)}; the networks see "
+        f"{counted(own.n_leading, 'component')}"
+        for term in design.terms
+        if (own := term.block)
+    ]
     if design.has_blocks and design.groups is not None:
         blocks = counted(design.groups.max() + 1, "block")
         order = names.get("time", "the rows")
@@ -161,8 +169,9 @@ def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
     gam = f"{analysis.gam_description}; tests of smooths by Wood (2013)"
     if analysis.gam == "statsmodels":
         gam = f"{analysis.gam_description}, not mgcv; Wald tests of smooths, not Wood (2013)"
-    if design.response.has_groups:
-        gam = "the package's own REML, with the same groups; Wald tests of smooths"
+    if design.needs_own_gam:
+        same = "groups" if design.response.has_groups else "blocks"
+        gam = f"the package's own REML, with the same {same}; Wald tests of smooths"
     return [
         *about_data(design),
         *about_imputations(analysis),

@@ -22,7 +22,8 @@ SMOOTHS = (
 def references(analysis: Analysis, findings: Findings) -> list[str]:
     cited = [PAPER, *METHODS[findings.settings.method].references]
     may_stop = findings.settings.may_stop and _has_resamples(findings)
-    return sorted(cited + [STOPPING] * may_stop + [SMOOTHS] * (analysis.gam == "mgcv"))
+    by_mgcv = analysis.gam == "mgcv" and not analysis.design.needs_own_gam
+    return sorted(cited + [STOPPING] * may_stop + [SMOOTHS] * by_mgcv)
 
 
 def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
@@ -40,9 +41,10 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
             f"{name} method are also given."
         )
     smooths = "the test of Wood (2013)" if analysis.gam == "mgcv" else "Wald tests"
+    library = analysis.gam_description
     stated = about_sampling(design) + about_imputations(analysis)
-    if design.response.has_groups:
-        smooths = "Wald tests"
+    if design.needs_own_gam:
+        smooths, library = "Wald tests", "nnhyptest"
     return (
         f"We tested {hypotheses} in the {design.family.name} model "
         f"{' '.join(design.dataset.formula.text.split())}, with the {design.family.link_name} "
@@ -52,7 +54,7 @@ def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
         f"on Mandel and Barnett (2024), and the seed {analysis.seed}. {network}"
         f"{method.in_words(analysis)} {_resamples(findings)}{adjustment} "
         f"{_estimates(findings)}The additive model for comparison was fitted by REML in "
-        f"{analysis.gam_description}, with {smooths} for its smooths."
+        f"{library}, with {smooths} for its smooths."
     )
 
 

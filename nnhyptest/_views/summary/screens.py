@@ -11,7 +11,10 @@ from ..._base.wording import Text
 from ..._design import Design
 from ..._design.responses import Categories
 from ..._hypotheses.multiplicity import ADJUSTMENTS
+from ..._screening.filters import Filters
 from ..._screening.findings import Screened
+from ..._screening.sets import SetSource
+from ..._screening.sources import Source
 from . import numbers
 from .content import HEADINGS
 from .effects import subject_of
@@ -24,27 +27,34 @@ FEWEST = 20  # candidates whose median says anything
 ERROR_OF_INFLATION = 2.33  # times the root of the number of independent candidates
 
 
-def facts_of_screen(design: Design, source: str, seed: int) -> list[str]:
-    facts = [*about_data(design), f"Candidates: from {source}"]
+def facts_of_screen(design: Design, source: Source, seed: int, filters: Filters) -> list[str]:
+    has_sets, is_genetic = isinstance(source, SetSource), "chromosome" in source.labels
+    facts = [*about_data(design), f"Candidates: {'sets ' * has_sets}from {source.description}"]
+    if set_apart := [f"{n} {v:g}" for n, v in vars(filters).items() if v != getattr(Filters, n)]:
+        facts.append(f"Filters: {', '.join(set_apart)}")
     if not isinstance(design.response, Categories):
         ratio = design.family.ratio_name or "odds ratio" * design.family.has_levels
+        step = "one unit more; in a factor of two levels, for the second"
+        if has_sets:
+            step = f"one more in the set's mean{' count of minor alleles' * is_genetic}"
+        elif is_genetic:
+            step = "one more copy of the allele"
         measure = f"the change in{' the logarithm of' * bool(ratio)}"
-        facts.append(
-            f"Estimate: {measure} {subject_of(design)}, for one unit or allele more; in a factor "
-            "of two levels, for the second"
-        )
+        facts.append(f"Estimate: {measure} {subject_of(design)}, for {step}")
     return [*facts, f"Method: asymptotic, each candidate given the covariates, seed {seed}"]
 
 
-def about_relatives(design: Design) -> Note:
-    if design.groups is None:
-        return Text(
-            "This is no mixed model, and it took the rows to be independent. Relatives need "
-            "{cluster=}, with a label for each family; without it p-values can be far too small."
+def about_relatives(design: Design, is_genetic: bool) -> Note:
+    if design.groups is not None:
+        return (
+            "This is no mixed model. It allows for dependence within a cluster, and for none "
+            f"between clusters{', such as that of distant relatives' * is_genetic}."
         )
-    return (
-        "This is no mixed model. It allows for dependence within a cluster, and for none between "
-        "clusters, such as that of distant relatives."
+    return Text(
+        "This is no mixed model, and it took the rows to be independent. {who} need {cluster=}"
+        "{how}; without it p-values can be far too small.",
+        who="Relatives" if is_genetic else "Rows of one subject or family",
+        how=", with a label for each family" * is_genetic,
     )
 
 
@@ -58,10 +68,10 @@ def summarise_screen(screened: Screened, top: int) -> Content:
         facts.append(_counts(table, inflation, of_lines, screened.adjust))
         bound = max(INFLATED, 1 + 3 * ERROR_OF_INFLATION / max(count, 1) ** 0.5)
         if count >= ENOUGH and (inflation > bound or of_lines > bound):
+            causes = "relatives, and ancestry" if "chromosome" in table else "clusters, and a cause"
             notes.append(
                 f"The p-values of {hypothesis} are small throughout. Many real effects do that, "
-                "but so do relatives, and ancestry or a batch that the covariates lack. Look at "
-                "the QQ plot."
+                f"but so do {causes} or a batch that the covariates lack. Look at the QQ plot."
             )
     return Content(screened.call, tables, facts, notes, list(screened.warnings))
 
@@ -73,8 +83,11 @@ def _top(table: pd.DataFrame, adjust: str) -> Table:
     hypothesis, columns = table["hypothesis"].iloc[0], []
     if "chromosome" in table:
         columns += [column("Chr", "chromosome", is_text=True), column("Position", "position")]
+    if "allele" in table:
         columns.append(column("Allele", "allele", lambda text: shortened(text, 9), is_text=True))
-    columns.append(column("n", "n"))
+    if "frequency" in table:
+        columns.append(column("Freq.", "frequency", lambda value: numbers.number(value, 2)))
+    columns.append(column("Size", "n_markers") if "n_markers" in table else column("n", "n"))
     if table["estimate"].notna().any():
         for heading, name in (("Estimate", "estimate"), ("Std. Error", "se")):
             columns.append(column(heading, name, lambda value: numbers.number(value, 3)))
@@ -83,6 +96,8 @@ def _top(table: pd.DataFrame, adjust: str) -> Table:
     if adjust != "none":
         columns.append(column("Adjusted", "pvalue_adjusted", _pvalue))
         title += f" (adjusted by {ADJUSTMENTS[adjust]})"
+    if hypothesis == "association" and table["shape"].any():
+        columns.append(column("Shape", "shape", is_text=True))
     return Table(title, table["term"].tolist(), columns)
 
 

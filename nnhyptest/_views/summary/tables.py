@@ -42,9 +42,8 @@ class Content:
         formula, *given = (json.loads(each.value) for each in self.call.arguments)
         names = (each.name for each in self.call.arguments[1:])
         options = (f"{name}={_quoted(value)}" for name, value in zip(names, given, strict=True))
-        return (
-            self.spelt_call or f"nh.{self.call.function}({', '.join([_quoted(formula), *options])})"
-        )
+        given = [*["model"] * (self.call.function == "audit"), _quoted(formula), *options]
+        return self.spelt_call or f"nh.{self.call.function}({', '.join(given)})"
 
     def spelt(self, said: Iterable[Note | Message]) -> list[str]:
         return [spelt(each, self.spelling) for each in said]

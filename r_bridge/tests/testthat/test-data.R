@@ -61,7 +61,7 @@ test_that("a column that cannot cross is refused by name, if it is used", {
   data$both <- cbind(trial$x, trial$z)
   data$cells <- as.list(trial$x)
   expect_equal(nobs(nn_fit(y ~ x, data)), 80)
-  expect_refused(nn_fit(y ~ both, data), "'both' is a matrix of 2 columns")
+  expect_equal(nobs(nn_fit(y ~ both, data)), 80)
   expect_refused(nn_fit(y ~ cells, data), "'cells' is of R's type 'list'")
   expect_refused(nn_fit(y ~ x, cbind(trial, x = 1:80)), "Several columns are named 'x'")
 })

@@ -46,6 +46,7 @@ test_that("update() keeps absorbed factors, and a dot leaves them out", {
   expect_equal(fit$term_names, c("x", "z"))
   expect_equal(update(fit, . ~ . - z)$formula, "y ~ x | firm")
   expect_equal(update(fit, . ~ . | . + year, data = panel)$formula, "y ~ x + z | firm + year")
+  expect_equal(fitted(fit) + residuals(fit), panel$y, ignore_attr = TRUE)
   expect_null(seen(nn_fit(y ~ x | firm, panel, cluster = FALSE))$clusters)
 })
 
@@ -75,6 +76,7 @@ test_that("clogit gives its matched sets", {
   withr::local_package("survival")
   model <- clogit(case ~ spontaneous + induced + strata(stratum), infert)
   expect_like(nn_fit(model), coef(model), sqrt(diag(vcov(model))))
+  expect_equal(update(nn_fit(model), . ~ . - induced)$formula, "case ~ spontaneous + strata(stratum)")
 })
 
 test_that("a subpopulation keeps its design, from svyglm or from arguments", {
@@ -115,6 +117,8 @@ test_that("mice's imputations are pooled as pool() does, and survive saveRDS()",
   fit <- quietly(nn_fit(chl ~ age + bmi, imputed))
   expect_like(fit, theirs$estimate, theirs$std.error)
   expect_equal(seen(quietly(nn_fit(models)))$y, seen(fit)$y)
+  expect_equal(nobs(quietly(nn_fit(chl ~ bmi, mice::complete(imputed, "long", TRUE)))), 25)
+  expect_lt(df.residual(fit), 15)
   again <- unserialize(serialize(fit, NULL))
   expect_true(all(quietly(nn_means(again, "age"))$fmi > 0))
 })

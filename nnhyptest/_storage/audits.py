@@ -1,0 +1,56 @@
+"""A saved audit: its table, its curves and what its summary says."""
+
+from pathlib import Path
+
+from .._audit.findings import NUMBERS, Audited, ModelCurve
+from .._base.wording import Text
+from .._hypotheses.multiplicity import checked_adjustment
+from . import archive
+from .messages import (
+    describe_messages,
+    describe_part,
+    describe_text,
+    restore_messages,
+    restore_part,
+    restore_text,
+)
+
+KIND = "model audit"
+
+
+def save_audit(path: Path, audited: Audited) -> None:
+    content = {
+        "terms": audited.terms,
+        "numbers": audited.numbers,
+        "curves": [
+            {"term": own.term, "levels": own.levels, "values": own.values, "is_date": own.is_date}
+            for own in audited.curves
+        ],
+        "outcomes": audited.outcomes,
+        "adjust": audited.adjust,
+        "n_rows": audited.n_rows,
+        "call": describe_part(audited.call),
+        "facts": audited.facts,
+        "notes": [describe_text(Text.of(note).without_data()) for note in audited.notes],
+        "warnings": describe_messages(each.without_data() for each in audited.warnings),
+    }
+    archive.write(path, KIND, content)
+
+
+def load_audit(path: Path) -> Audited:
+    with archive.reading(path, KIND) as stored:
+        return Audited(
+            tuple(stored["terms"]),
+            stored["numbers"].reshape(len(stored["terms"]), len(NUMBERS)),
+            tuple(
+                ModelCurve(own["term"], tuple(own["levels"]), own["values"], own["is_date"])
+                for own in stored["curves"]
+            ),
+            tuple(stored["outcomes"]),
+            checked_adjustment(stored["adjust"]),
+            stored["n_rows"],
+            restore_part(stored["call"]),
+            tuple(stored["facts"]),
+            tuple(map(restore_text, stored["notes"])),
+            restore_messages(stored["warnings"]),
+        )
