@@ -46,7 +46,7 @@ class SetSource:
         if not any(map(len, members)):
             raise DataError(
                 f"No set holds a candidate. They name {listed(sorted(unknown), 3) or 'regions'}, "
-                f"and the candidates are {listed(source.labels['term'][:4], 3)}."
+                f"and the candidates begin with {listed(source.labels['term'][:3], 3)}."
             )
         if unknown:
             notes.append(

@@ -64,7 +64,7 @@ def test_every_source_gives_the_same_numbers_in_any_order_of_rows(tmp_path):
     ):
         found = screened(source).table
         pd.testing.assert_frame_equal(found[NUMBERS], expected[NUMBERS], rtol=2e-3, atol=1e-5)
-    assert list(found)[-4:] == ["note", "chromosome", "position", "allele"]
+    assert list(found)[7:11] == ["note", "chromosome", "position", "allele"]
     assert set(found.allele) == {"T"} and found.estimate[3] > 1
 
 
@@ -146,7 +146,7 @@ def test_a_saved_screen_is_whole(bed, tmp_path):
     pd.testing.assert_frame_equal(loaded.table, screen.table, check_exact=True)
     assert str(loaded.summary()) == str(screen.summary())
     assert "Relatives need cluster=" in " ".join(str(loaded.summary()).split())
-    assert str(loaded.summary(top=1)).split("Adjusted\n")[1].startswith("m3 ")
+    assert str(loaded.summary(top=1)).splitlines()[5].startswith("m3 ")
 
 
 def test_the_plots_keep_every_point_that_can_be_seen(many):
