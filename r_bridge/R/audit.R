@@ -6,8 +6,8 @@
 #'
 #' *Reliance* is the root mean square change in the prediction along a term, and is exactly 0 if the
 #' model ignores it. A small `pvalue_supported` says that the model's use of the term predicts these
-#' rows, beyond any function of the other terms. A small `pvalue_missed` says that the model's errors
-#' still depend on it.
+#' rows, beyond any function of the other terms. A small `pvalue_missed` says that the model's
+#' errors still depend on it.
 #'
 #' @inheritParams nn_fit
 #' @inheritParams nn_test
@@ -80,8 +80,8 @@ audited_family <- function(model, response) {
     return(if (length(unique(stats::na.omit(response))) > 2) "multinomial" else "binomial")
   }
   own <- if (is.list(model)) model[["family"]]
-  if (inherits(own, "family")) own$family <- sub("^quasi", "", own$family)
-  if (inherits(own, "family") && own$family %in% c("binomial", "poisson")) own$family else "gaussian"
+  name <- if (inherits(own, "family")) sub("^quasi", "", own$family) else ""
+  if (name %in% c("binomial", "poisson")) name else "gaussian"
 }
 
 # Packages do not agree on what to call a mean or a probability.
@@ -94,7 +94,8 @@ predictor_of <- function(model, table, are_classes) {
   failure <- "it gave no numbers"
   for (type in if (is.function(model)) list(NULL) else types) {
     predicts <- function(rows) {
-      as_numbers(if (is.function(model)) model(rows) else do.call(predict, c(list(model, rows), type = type)))
+      arguments <- c(list(model, rows), type = type)
+      as_numbers(if (is.function(model)) model(rows) else do.call(stats::predict, arguments))
     }
     found <- tryCatch(predicts(table), error = function(error) failure <<- conditionMessage(error))
     if (is.numeric(found)) {
@@ -122,7 +123,8 @@ print.nn_audit <- function(x, ...) {
 #' @export
 summary.nn_audit <- function(object, alpha = 0.05, ...) {
   refuse_dots(...)
-  structure(class = "nn_summary", c(answer(object, "audits.summary", alpha = alpha), object["table"]))
+  text <- answer(object, "audits.summary", alpha = alpha)
+  structure(class = "nn_summary", c(text, object["table"]))
 }
 
 #' @export
@@ -186,5 +188,7 @@ draw_model_curve <- function(curve, outcomes, ours, theirs) {
     at, t(curve$values[-1, , drop = FALSE]),
     type = if (are_levels) "p" else "l", col = colours[each], lty = each, pch = 14 + each
   )
-  if (length(each) > 1) graphics::legend("topleft", outcomes, col = colours[each], lty = each, bty = "n")
+  if (length(each) > 1) {
+    graphics::legend("topleft", outcomes, col = colours[each], lty = each, bty = "n")
+  }
 }

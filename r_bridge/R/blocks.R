@@ -1,7 +1,8 @@
 # block(), and columns that are matrices. Python takes a matrix as a column of vectors.
 
 is_matrix_term <- function(node, scope) {
-  is.symbol(node) && is.matrix(values <- scope$value(node)) && ncol(values) > 1 && is.numeric(values)
+  values <- if (is.symbol(node)) scope$value(node)
+  is.matrix(values) && ncol(values) > 1 && is.numeric(values)
 }
 
 block_term <- function(node, outline) {
@@ -17,7 +18,8 @@ block_term <- function(node, outline) {
 
 # Those that a block may take, which a dot therefore does not.
 block_variables <- function(variables, columns) {
-  arguments <- unlist(lapply(Filter(function(each) function_of(each) == "block", variables), as.list))
+  blocks <- Filter(function(each) function_of(each) == "block", variables)
+  arguments <- unlist(lapply(blocks, as.list))
   patterns <- vapply(Filter(is.character, arguments), utils::glob2rx, "")
   c(unlist(lapply(arguments, all.vars)), unlist(lapply(patterns, grep, columns, value = TRUE)))
 }

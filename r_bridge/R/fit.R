@@ -116,7 +116,8 @@ nn_fit <- function(formula, data = NULL, family = "gaussian", weights = NULL, fr
     offset <- rlang::enquo(offset)
     subset <- rlang::enquo(subset)
     input <- of_imputations(as_imputations(data) %||% list(as_data(data)), function(table) {
-      with_replicates(formula_input(formula, table, roles, offset, subset, na.action), replicates, table)
+      own <- formula_input(formula, table, roles, offset, subset, na.action)
+      with_replicates(own, replicates, table)
     })
     input$family <- as_family(family)
   } else {
@@ -127,7 +128,9 @@ nn_fit <- function(formula, data = NULL, family = "gaussian", weights = NULL, fr
              "or give a formula.")
     }
     models <- if (inherits(formula, "mira")) formula$analyses else list(formula)
-    input <- of_imputations(models, function(model) model_input(model, as_data(data), roles, caller))
+    input <- of_imputations(models, function(model) {
+      model_input(model, as_data(data), roles, caller)
+    })
   }
   if (!is.null(network) && !inherits(network, "nn_network")) {
     refuse("argument", "network must be nn_mlp() or nn_nam(), or be left out.")

@@ -285,7 +285,8 @@ dot_columns <- function(formula, scope, reserved) {
   if (!"." %in% all.vars(formula[[3]])) {
     return(NULL)
   }
-  variables <- as.list(attr(stats::terms(without_absorbed(formula), allowDotAsName = TRUE), "variables"))[-1]
+  terms <- stats::terms(without_absorbed(formula), allowDotAsName = TRUE)
+  variables <- as.list(attr(terms, "variables"))[-1]
   is_aside <- vapply(variables, function_of, "") %in% c("offset", "strata")
   reserved <- c(reserved, all.vars(formula[[2]]), unlist(lapply(variables[is_aside], all.vars)))
   reserved <- c(reserved, group_variables(formula[[3]]), block_variables(variables, scope$columns))

@@ -41,7 +41,8 @@ random_smooth <- function(node, variables, values, outline) {
            "and takes at most one slope.")
   }
   slope <- if (all(are_groups)) 1 else call("+", 0, variables[!are_groups][[1]])
-  random_term(call("|", slope, Reduce(function(a, b) call(":", a, b), variables[are_groups])), outline)
+  groups <- Reduce(function(a, b) call(":", a, b), variables[are_groups])
+  random_term(call("|", slope, groups), outline)
 }
 
 group_variables <- function(node) {
@@ -64,7 +65,10 @@ without_absorbed <- function(formula) {
   formula
 }
 
-absorbed_of <- function(formula) if (is_bar(formula[[length(formula)]])) formula[[length(formula)]][[3]]
+absorbed_of <- function(formula) {
+  right <- formula[[length(formula)]]
+  if (is_bar(right)) right[[3]]
+}
 
 updated_formula <- function(fit, changes) {
   changes <- stats::as.formula(changes)
@@ -124,12 +128,17 @@ from_fixest <- function(model, data) {
   rows <- as.data.frame(data %||% attempt(quote(fixest::fixest_data(model)), NULL, environment()))
   linear <- stats::formula(model, type = "linear")
   everything <- linear
-  for (name in all.vars(absorbed_of(written))) everything[[3]] <- call("+", everything[[3]], as.name(name))
-  whole <- attempt(quote(stats::model.frame(everything, rows, na.action = NULL)), NULL, environment())
+  for (name in all.vars(absorbed_of(written))) {
+    everything[[3]] <- call("+", everything[[3]], as.name(name))
+  }
+  framing <- quote(stats::model.frame(everything, rows, na.action = NULL))
+  whole <- attempt(framing, NULL, environment())
   frame <- whole[fixest::obs(model), , drop = FALSE]
   check_fixest_rows(model, linear, frame)
   frame[["(weights)"]] <- model[["weights"]]
-  if (!is.null(model$call$offset)) frame[["(offset)"]] <- model$offset - (stats::model.offset(frame) %||% 0)
+  if (!is.null(model$call$offset)) {
+    frame[["(offset)"]] <- model$offset - (stats::model.offset(frame) %||% 0)
+  }
   call <- model$call
   for (name in c("weights", "offset")) {
     if (rlang::is_call(call[[name]], "~")) call[[name]] <- call[[name]][[2]]

@@ -116,7 +116,8 @@ fit_from <- function(recipe) {
   }
   is_one <- is.data.frame(recipe$data)
   recipe$is_imputed <- !is_one
-  recipe$data <- if (is_one) table_for_python(recipe$data) else lapply(recipe$data, table_for_python)
+  data <- recipe$data
+  recipe$data <- if (is_one) table_for_python(data) else lapply(data, table_for_python)
   do.call(python, c("calls.fit", recipe))
 }
 

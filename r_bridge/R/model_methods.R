@@ -126,7 +126,9 @@ update.nn_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: ob
 anova.nn_fit <- function(object, ...) {
   fits <- list(object, ...)
   if (!all(vapply(fits, inherits, NA, c("nn_fit", "nn_result")))) {
-    refuse("argument", "anova() takes only fits of nn_fit() and results of nn_test(), and no options.")
+    refuse(
+      "argument", "anova() takes only fits of nn_fit() and results of nn_test(), and no options."
+    )
   }
   if (length(fits) > 1) {
     return(nested_tests(lapply(fits, fit_of)))

@@ -28,7 +28,8 @@ as_imputations <- function(data) {
     data <- split(data[setdiff(names(data), c(".imp", ".id"))], data$.imp, drop = TRUE)
   }
   if (inherits(data, "imputationList")) data <- data$imputations
-  if (is.list(data) && !is.data.frame(data) && length(data) && all(vapply(data, is.data.frame, NA))) {
+  is_list <- is.list(data) && !is.data.frame(data)
+  if (is_list && length(data) && all(vapply(data, is.data.frame, NA))) {
     unname(unclass(data))
   }
 }
@@ -150,13 +151,15 @@ chosen_rows <- function(subset, labels) {
 with_crossed <- function(roles, data) {
   given <- if (!is.null(roles$cluster)) evaluated(roles$cluster, data, "cluster")
   if (rlang::is_formula(given, lhs = FALSE) && rlang::is_call(given[[2]], "+", 2)) {
-    each <- lapply(as.list(given[[2]])[-1], rlang::new_formula, lhs = NULL, env = environment(given))
+    sides <- as.list(given[[2]])[-1]
+    each <- lapply(sides, rlang::new_formula, lhs = NULL, env = environment(given))
   } else if (is.character(given) && length(given) == 2) {
     each <- as.list(given)
   } else {
     return(roles)
   }
-  roles[c("cluster", "crossed")] <- lapply(each, rlang::new_quosure, rlang::quo_get_env(roles$cluster))
+  where <- rlang::quo_get_env(roles$cluster)
+  roles[c("cluster", "crossed")] <- lapply(each, rlang::new_quosure, where)
   roles
 }
 

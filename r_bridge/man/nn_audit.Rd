@@ -82,8 +82,8 @@ to predict.
 \details{
 \emph{Reliance} is the root mean square change in the prediction along a term, and is exactly 0 if the
 model ignores it. A small \code{pvalue_supported} says that the model's use of the term predicts these
-rows, beyond any function of the other terms. A small \code{pvalue_missed} says that the model's errors
-still depend on it.
+rows, beyond any function of the other terms. A small \code{pvalue_missed} says that the model's
+errors still depend on it.
 }
 \examples{
 model <- lm(mag ~ stations + long, quakes[1:500, ])

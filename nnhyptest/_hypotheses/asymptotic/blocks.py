@@ -24,6 +24,7 @@ SHARES = {
     **{"hyperbola": 0.02, "other_curves": 0.005},  # of a group's other terms
 }
 MOST_SQUARED = 32  # components
+NEGLIGIBLE = 0.01  # of the largest variance that the null model leaves
 
 
 def block_pvalues(sample: Sample, null: ResidualNull, block: Block) -> dict[str, float]:
@@ -35,11 +36,19 @@ def block_pvalues(sample: Sample, null: ResidualNull, block: Block) -> dict[str,
     squares = centred(few[first] * few[second]) * np.where(first == second, 1, 2**0.5)[:, None]
     columns = block.loadings[block.loadings.any(axis=1)] @ left
     return {
-        "all_lines": sum_of_squares(null, left[: max(1, sample.units.count // 2)]),
+        "all_lines": sum_of_squares(null, _sphered(null, left[: max(1, sample.units.count // 2)])),
         "variance_component": sum_of_squares(null, left * block.deviations[:, None]),
         "squares": sum_of_squares(null, projected(sample, null, squares)[0]),
         "columns": float(simes(null.reference.pvalues(columns, columns @ null.observed))),
     }
+
+
+def _sphered(null: ResidualNull, directions: Array) -> Array:
+    """A covariate that follows the block shrinks one direction, which must count as the rest do."""
+    whitened = null.projection.whitened(directions)
+    variances, axes = np.linalg.eigh((whitened * null.weights) @ whitened.T)
+    kept = variances > NEGLIGIBLE * variances[-1]
+    return (axes[:, kept] / np.sqrt(variances[kept])).T @ directions
 
 
 def sum_of_squares(null: ResidualNull, directions: Array) -> float:

@@ -25,7 +25,9 @@ test_that("a glm is audited by its probabilities", {
 
 test_that("a matrix and block() are the same term", {
   data <- data.frame(y = trial$y, z = trial$z, e1 = trial$x, e2 = trial$t, e3 = trial$count)
-  pvalues <- function(formula) as.data.frame(quick_test(formula, data, "association"))$pvalue
+  pvalues <- function(formula) {
+    as.data.frame(quick_test(formula, data = data, hypotheses = "association"))$pvalue
+  }
   expected <- pvalues(y ~ z + block("e*"))
   expect_length(expected, 2)
   expect_lt(expected[2], 1e-4)

@@ -81,7 +81,10 @@ test_that("subset and na.action work as in lm()", {
 
 test_that("mistakes are R conditions, in R's spelling", {
   expect_error(nn_fit(y ~ cuont, trial), "Did you mean 'count'", class = "nnhyptest_data_error")
-  expect_error(nn_fit(y ~ x + (1 | id) + (1 | g), trial), "crossed", class = "nnhyptest_formula_error")
+  expect_error(
+    nn_fit(y ~ x + (1 | id) + (1 | g), trial), "crossed",
+    class = "nnhyptest_formula_error"
+  )
   expect_refused(nn_fit(yy ~ x, trial), "no column 'yy'")
   expect_refused(nn_fit(y ~ absent(x), trial), 'could not find function "absent"')
   expect_refused(nn_fit(y ~ diff(x), trial), "its length is 79")

@@ -76,12 +76,16 @@ test_that("clogit gives its matched sets", {
   withr::local_package("survival")
   model <- clogit(case ~ spontaneous + induced + strata(stratum), infert)
   expect_like(nn_fit(model), coef(model), sqrt(diag(vcov(model))))
-  expect_equal(update(nn_fit(model), . ~ . - induced)$formula, "case ~ spontaneous + strata(stratum)")
+  smaller <- update(nn_fit(model), . ~ . - induced)
+  expect_equal(smaller$formula, "case ~ spontaneous + strata(stratum)")
 })
 
 test_that("a subpopulation keeps its design, from svyglm or from arguments", {
   utils::data("nhanes", package = "survey", envir = environment())
-  design <- survey::svydesign(~SDMVPSU, strata = ~SDMVSTRA, weights = ~WTMEC2YR, nest = TRUE, data = nhanes)
+  design <- survey::svydesign(
+    ~SDMVPSU,
+    strata = ~SDMVSTRA, weights = ~WTMEC2YR, nest = TRUE, data = nhanes
+  )
   few <- quote(race == 3 & agecat == "(59,Inf]")
   model <- survey::svyglm(HI_CHOL ~ RIAGENDR, eval(bquote(subset(design, .(few)))))
   fit <- quietly(nn_fit(model))
@@ -103,7 +107,8 @@ test_that("svyglm gives its finite population and its replicates", {
     theirs <- subset(summary(quick_test(fit))$comparison, model == "svyglm")
     expect_equal(theirs$statistic, coef(summary(model))[2, 3], tolerance = 1e-3)
   }
-  data <- cbind(apiclus1, rep = weights(survey::as.svrepdesign(survey::svydesign(~dnum, weights = ~pw, data = apiclus1)), "analysis"))
+  clustered <- survey::svydesign(~dnum, weights = ~pw, data = apiclus1)
+  data <- cbind(apiclus1, rep = weights(survey::as.svrepdesign(clustered), "analysis"))
   given <- list(columns = "rep.*", type = "JK1")
   replicated <- quietly(nn_effects(api00 ~ ell, data = data, weights = pw, replicates = given))
   clustered <- quietly(nn_effects(api00 ~ ell, data = data, weights = pw, cluster = dnum))
