@@ -109,6 +109,8 @@ def audit(
     >>> (audit.table.pvalue_missed < 0.05).tolist()
     [True, True]
     """
+    if not isinstance(formula, str):
+        raise ArgumentError("An audit takes the model, then a formula, and then the held-out rows.")
     frame = as_table(held_out)
     if family == "gaussian" and hasattr(model, "predict_proba"):
         family = "multinomial" if len(getattr(model, "classes_", ())) > 2 else "binomial"

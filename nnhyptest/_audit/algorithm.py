@@ -84,14 +84,14 @@ def explained(predictor: Predictor, design: Design) -> float:
 
 
 def about_model(share: float, analysis: Analysis) -> list[Message]:
-    ours = max(diagnostics.as_in_r(analysis.baselines.explained, analysis.design).values())
+    ours = max(0, *diagnostics.as_in_r(analysis.baselines.explained, analysis.design).values())
     if share < 0:
         return [
             Message(
                 "model_fits_badly",
                 "On these rows the model predicts worse than the response's mean does.",
-                "It may be getting its inputs in another order or scale.",
-                "See {inputs=}.",
+                "Its inputs may have another order or scale, or it may predict another response.",
+                "Pass a function of the table that gives this response's mean.",
             )
         ]
     if 1 - share >= TOO_GOOD * (1 - ours):
@@ -99,7 +99,7 @@ def about_model(share: float, analysis: Analysis) -> list[Message]:
     return [
         Message(
             "not_held_out",
-            "The model explains {share:.2f} of these rows, and a GAM {ours:.2f}.",
+            "The model explains {share:.2f} of these rows, and ours at most {ours:.2f}.",
             "If it was trained on them, any term that it uses will seem supported.",
             "Use rows that it has not seen.",
             share=share,

@@ -57,7 +57,9 @@ class TableModel:
 
     @property
     def description(self) -> str:
-        return getattr(self.model, "__name__", type(self.model).__name__)
+        name = getattr(self.model, "__name__", type(self.model).__name__)
+        order = f", given the columns {listed(self.table.columns, 12)}, in that order"
+        return name + order * takes_an_array(self.model)
 
     @property
     def classes(self) -> Sequence[Any]:
@@ -74,7 +76,7 @@ class TableModel:
             raise DataError(
                 f"The model failed on the columns {listed(table.columns, 8)}: "
                 f"{shortened(' '.join(str(error).split()), 200).rstrip('.')}.",
-                Text("Name its own, in order, with {inputs=}; or pass a function of the table."),
+                Text("If it is trained, name its own in {inputs=}, or pass a function."),
             ) from error
         return as_numbers(found, len(table))
 

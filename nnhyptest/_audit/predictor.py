@@ -99,10 +99,23 @@ def _columns(model: Model, design: Design, count: int) -> Array:
             Text("Check {family=}, and that these rows have every class."),
         )
     names = list(map(label, model.classes))
-    wanted = levels or [response.event.rpartition(" = ")[2]]
-    if len(names) == count and {*wanted} <= {*names}:
+    wanted = levels or _events(design)
+    if wanted and len(names) == count and {*wanted} <= {*names}:
         return np.array([names.index(level) for level in wanted])
     return np.arange(count) if levels else np.array([count - 1])
+
+
+def _events(design: Design) -> list[str]:
+    """The one value of the response's column that is an event, as "No" is in ``y == "No"``."""
+    dataset = design.dataset
+    names = {name for each in dataset.formula.left_expressions for name in each.variables}
+    if len(names) > 1 or not _are_classes(design.response):
+        return []
+    column = dataset.columns[names.pop()]
+    values = np.unique(column.values[design.response.y == 1])
+    return [
+        column.levels[int(v)] if column.levels else label(v) for v in values if len(values) == 1
+    ]
 
 
 def _is_link(response: Response, outputs: Array, scale: str | None) -> bool:
@@ -112,6 +125,11 @@ def _is_link(response: Response, outputs: Array, scale: str | None) -> bool:
     if _are_classes(response):
         add_up = outputs.shape[1] == 1 or np.allclose(outputs.sum(axis=1), 1, atol=1e-2)
         are_means &= outputs.max() <= 1 and add_up
+        if scale is None and outputs.shape[1] == 1 and np.isin(outputs, (0, 1)).all():
+            raise DataError(
+                "The model gives only 0 and 1, and an audit needs probabilities.",
+                Text("If those are its probabilities, pass {scale='response'}."),
+            )
         if scale is None:
             return not are_means
     elif scale is None:  # whichever is nearer to the response's mean

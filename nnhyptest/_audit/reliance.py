@@ -44,7 +44,10 @@ def curve_and_slope(predictor: Predictor, design: Design, term: Term) -> tuple[A
             np.bincount(bins, own * weights)[1:] / np.bincount(bins, weights)[1:] for own in changes
         ]
         heights = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)
-        slopes = changes[0] / np.diff(edges)[bins - 1]
+        nearest = np.rint(np.interp(term.values, edges, np.arange(len(edges)))).astype(int)
+        low, high = np.clip([nearest - 1, nearest + 1], 0, len(edges) - 1)
+        rise = predictor.moved(columns, donors[high]) - predictor.moved(columns, donors[low])
+        slopes = rise[0] / (edges[high] - edges[low])
     else:
         each = np.array([predictor.moved(columns, np.full(design.n_rows, row)) for row in donors])
         heights, slopes = (

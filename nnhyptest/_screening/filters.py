@@ -30,6 +30,8 @@ class Filters:
                     Argument(name), f"must be a share from 0 to {most}, not {value!r}."
                 )
             found[name] = float(value)
+        if found["min_maf"] > found["max_maf"]:
+            raise ArgumentError(Argument("min_maf"), "is above the largest frequency that is kept.")
         return cls(**found)
 
     @property

@@ -22,6 +22,7 @@ from .sources import Block, Piece, Source
 from .sources.source import reading
 
 REGION = re.compile(r"(\w+):([\d,_]+)-([\d,_]+)")
+HEADER = re.compile(r"#.*|(gene|set)?_?(id|name)?|chr(om(osome)?)?|track", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,12 @@ class SetSource:
             )
         finder, unknown = _Finder(source.labels), set[str]()
         members = [finder.members(own, unknown) for own in named.values()]
+        if not any(map(len, members)) and not unknown and finder.by_chromosome:
+            spans = (f"{c}:{at[0]}-{at[-1]}" for c, (_, at) in finder.by_chromosome.items())
+            raise DataError(f"No region holds a marker. They lie in {listed(list(spans), 3)}.")
         if not any(map(len, members)):
             raise DataError(
-                f"No set holds a candidate. They name {listed(sorted(unknown), 3) or 'regions'}, "
+                f"No set holds a candidate. They name {listed(sorted(unknown), 3) or 'none'}, "
                 f"and the candidates begin with {listed(source.labels['term'][:3], 3)}."
             )
         if unknown:
@@ -132,6 +136,8 @@ class _Finder:
         if not self.by_chromosome:
             raise DataError("Regions need a file of genotypes, which has the markers' positions.")
         start, stop = (int(re.sub(r"\D", "", end)) for end in ends)
+        if start > stop + 1:  # UCSC's regions may be empty
+            raise DataError(f"The region {chromosome}:{start}-{stop} ends before it starts.")
         own, positions = self.by_chromosome.get(_bare(chromosome), (np.empty(0, int),) * 2)
         return own[np.searchsorted(positions, start) : np.searchsorted(positions, stop, "right")]
 
@@ -147,9 +153,9 @@ def _of_file(path: Path) -> dict[str, list[str]]:
         raise DataError(f"There is no file of sets {path}.")
     with reading(path):
         text = path.read_text("utf-8-sig")
-    lines = (re.split(r"[\s,]+", line.strip()) for line in text.splitlines())
+    lines = (re.split(r"[\s,]+", line.replace('"', "").strip()) for line in text.splitlines())
     found: dict[str, list[str]] = {}
-    for name, *rest in (line for line in lines if line[1:] and not line[0].startswith("#")):
+    for name, *rest in (line for line in lines if line[1:] and not HEADER.fullmatch(line[0])):
         if len(rest) >= 3 and rest[0].isdigit() and rest[1].isdigit() and not rest[2].isdigit():
             start = int(rest[0]) + (path.suffix.lower() == ".bed")  # UCSC's count from 0
             name, rest = rest[2], [f"{name}:{start}-{rest[1]}"]

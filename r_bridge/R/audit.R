@@ -39,6 +39,7 @@
 nn_audit <- function(model, formula, held_out, ..., family = NULL, terms = NULL, scale = NULL,
                      weights = NULL, cluster = NULL, method = "wild", adjust = "holm", gam = "mgcv",
                      seed = NULL, n_jobs = NULL, progress = interactive()) {
+  if (missing(held_out)) refuse("argument", "Give held_out =, rows that the model has not seen.")
   refuse_dots(...)
   held_out <- as.data.frame(as_data(held_out, "held_out"))
   formula <- as_formula(formula, parent.frame())
@@ -87,7 +88,9 @@ audited_family <- function(model, response) {
 # Packages do not agree on what to call a mean or a probability.
 predictor_of <- function(model, table, are_classes) {
   as_numbers <- function(found) {
-    if (is.list(found) && !is.data.frame(found)) found <- found[["predictions"]]
+    if (is.list(found) && !is.data.frame(found)) {
+      found <- found[["predictions"]] %||% found[["posterior"]]
+    }
     if (is.data.frame(found)) as.matrix(found) else found
   }
   types <- c(if (are_classes) list("prob", "probs"), list("response", "raw", NULL))

@@ -97,6 +97,15 @@ def test_a_pipeline_takes_text_and_gives_classes():
     assert (audited(model, data=data[100:]).table.pvalue_supported < 0.001).all()
 
 
+def test_the_probability_is_that_of_the_formulas_event():
+    data = DATA[["a"]].assign(y=np.where(DATA.y > 0, "Yes", "No"))
+    model = LogisticRegression().fit(data[["a"]], data.y)
+    yes, no = (audited(model, f, data).table.slope[0] for f in ("y ~ a", 'y == "No" ~ a'))
+    assert yes > 0.2 and no == pytest.approx(-yes)
+    with pytest.raises(nh.NNHypTestError, match="needs probabilities"):
+        audited(lambda table: table.a > 0, "y ~ a", data, family="binomial")
+
+
 def test_an_input_that_the_formula_lacks_is_named():
     _, said = heard(nh.audit, line, "y ~ a", DATA, inputs=["a", "idle"], **QUICK)
     assert "'idle', which the formula lacks" in str(said)

@@ -49,7 +49,8 @@ def test_sets_find_effects_of_one_sign_and_of_both(bed):
 
 def test_names_regions_and_files_agree(bed, tmp_path):
     (names := tmp_path / "names.txt").write_text(
-        "".join(f"{name}\t{member}\n" for name, own in SETS.items() for member in own)
+        "gene snp\n"
+        + "".join(f"{name}\t{member}\n" for name, own in SETS.items() for member in own)
     )
     (ends := tmp_path / "genes.bed").write_text(
         "chr7 99 400 same\n7 400 800 mixed\n7 800 1600 idle"
@@ -58,6 +59,12 @@ def test_names_regions_and_files_agree(bed, tmp_path):
     expected = screened(bed, sets=SETS).table
     for sets in (names, ends, regions):
         pd.testing.assert_frame_equal(screened(bed, sets=sets).table, expected)
+
+
+def test_a_region_without_markers_is_explained(bed):
+    for region, message in {"3:1-500": "lie in '7:100-1600'", "7:900-100": "ends before"}.items():
+        with pytest.raises(nh.NNHypTestError, match=message):
+            screened(bed, sets={"gene": region})
 
 
 def test_copies_of_a_marker_count_as_that_marker():
@@ -72,6 +79,7 @@ def test_copies_of_a_marker_count_as_that_marker():
         ({"sets": {"a": ["other"]}}, "No set holds a candidate"),
         ({"sets": {"a": "7:1-9"}}, "Regions need a file of genotypes"),
         ({"sets": ["rs1"]}, "must map each name"),
+        ({"min_maf": 0.2, "max_maf": 0.1}, "is above the largest"),
         ({"min_maf": 5}, "a share from 0 to 0.5"),
     ],
 )
