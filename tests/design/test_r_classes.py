@@ -143,4 +143,4 @@ def test_an_integer_na_as_reticulate_passes_it(dtype):
     data = nh.airquality().fillna(-(2**31)).astype({"Ozone": dtype, "Solar.R": dtype})
     dataset = read_dataset("Ozone ~ Solar.R + Wind + Temp", data)
     assert len(dataset.index) == 111 and "R's integer NA" in dataset.notes[0]
-    assert dataset.like(pd.concat([data[:3], data[4:5]]))[1].tolist() == [True] * 3 + [False]
+    assert dataset.like(pd.concat([data[:3], data[4:5]]))[-1].tolist() == [True] * 3 + [False]

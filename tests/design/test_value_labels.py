@@ -72,7 +72,7 @@ def test_a_formula_that_needs_a_number_gets_the_codes(formula, frame):
 
 
 def test_new_data_is_read_as_the_fitted_data_was(frame):
-    columns, _ = read_dataset("y ~ age + arm", frame).like(frame[frame.age == 90])
+    columns, *_ = read_dataset("y ~ age + arm", frame).like(frame[frame.age == 90])
     assert columns["age"].values.tolist() == [90, 90] and columns["arm"].values.tolist() == [0, 1]
 
 

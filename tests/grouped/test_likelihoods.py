@@ -39,7 +39,8 @@ def crossed():
 def test_absorbing_is_fitting_every_level(crossed, family, most_dense, monkeypatch):
     monkeypatch.setattr(absorbed, "MOST_DENSE", most_dense)
     response = response_of("y ~ x | c + a + b", crossed, family, weights="w")
-    eta, dummies = 0.2 * crossed.x.to_numpy(), pd.get_dummies(crossed[[*"abc"]].astype(str))
+    eta = 0.2 * crossed.x.to_numpy()
+    dummies = pd.get_dummies(crossed[[*"abc"]].astype(str), drop_first=True).assign(one=True)
     kinds = {"gaussian": sm.families.Gaussian(), "poisson": sm.families.Poisson()}
     kind = kinds.get(family, sm.families.Gamma(sm.families.links.Log()))
     full = sm.GLM(crossed.y, 1.0 * dummies, kind, offset=eta, var_weights=response.prior)
