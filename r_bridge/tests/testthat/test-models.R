@@ -57,7 +57,8 @@ test_that("svyglm gives its design", {
   expect_equal(seen(fit)$weights, kept$t)
   expect_same_groups(seen(fit)$strata, kept$stratum)
   expect_same_groups(seen(fit)$clusters, kept$id)
-  expect_match(fit$notes, "1 sampling unit", all = FALSE)
+  whole <- python_object(fit)$`_analysis`$design$dataset$sampling$whole
+  expect_equal(unique(as.vector(whole$sizes)), 10) # the unit that the subset lacks still counts
   simple <- survey::svydesign(~1, weights = ~t, data = trial)
   expect_null(seen(nn_fit(survey::svyglm(event ~ x, simple, family = quasibinomial())))$clusters)
 })

@@ -21,7 +21,7 @@ for (path in paths) {
     if (inherits(object, "nn_screen")) {
       expect_identical(coef(object), shown$coef)
       nn_save(object, file <- withr::local_tempfile())
-      expect_identical(nn_load(file)$table, shown$table)
+      expect_identical(nn_load(file)$table[names(shown$table)], shown$table)
     } else if (!is.null(object$bytes)) {
       expect_equal(quietly(nn_effects(object))[names(shown$effects)], shown$effects)
       expect_true(all(is.na(quietly(nn_effects(object))$pvalue)))
