@@ -70,3 +70,10 @@ words_of <- function(code) {
   })
   paste(grep("Tj$", readLines(path, warn = FALSE), value = TRUE, useBytes = TRUE), collapse = " ")
 }
+
+# Within half of the model's standard error, and with an error within a quarter of its.
+expect_like <- function(fit, estimates, errors) {
+  ours <- quietly(nn_effects(fit))
+  testthat::expect_lt(max(abs(ours$estimate - estimates) / errors), 0.5)
+  testthat::expect_lt(max(abs(ours$se / errors - 1)), 0.25)
+}

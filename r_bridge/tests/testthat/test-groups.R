@@ -10,13 +10,6 @@ panel <- withr::with_seed(2, {
   data
 })
 
-# Within half of the model's standard error, and with an error within a quarter of its.
-expect_like <- function(fit, estimates, errors) {
-  ours <- quietly(nn_effects(fit))
-  testthat::expect_lt(max(abs(ours$estimate - estimates) / errors), 0.5)
-  testthat::expect_lt(max(abs(ours$se / errors - 1)), 0.25)
-}
-
 test_that("feols gives its factors, weights and clusters", {
   model <- fixest::feols(y ~ x + z | firm + year, panel, weights = ~w, cluster = ~firm)
   fit <- quietly(nn_fit(model))
