@@ -22,7 +22,8 @@ from .sources import Block, Piece, Source
 from .sources.source import reading
 
 REGION = re.compile(r"(\w+):([\d,_]+)-([\d,_]+)")
-HEADER = re.compile(r"#.*|(gene|set)?_?(id|name)?|chr(om(osome)?)?|track", re.IGNORECASE)
+# A bare "set" is not among these, since SET is a gene.
+HEADER = re.compile(r"#.*|gene|((gene|set)_?)?(id|name)|chr(om(osome)?)?|track", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,11 @@ def test_names_regions_and_files_agree(bed, tmp_path):
         pd.testing.assert_frame_equal(screened(bed, sets=sets).table, expected)
 
 
+def test_a_gene_named_set_is_no_header(bed, tmp_path):
+    (path := tmp_path / "genes.txt").write_text("gene snp\nSET rs0\nSET rs1\n")
+    assert screened(bed, sets=path).table[["term", "n_markers"]].values.tolist() == [["SET", 2]]
+
+
 def test_a_region_without_markers_is_explained(bed):
     for region, message in {"3:1-500": "lie in '7:100-1600'", "7:900-100": "ends before"}.items():
         with pytest.raises(nh.NNHypTestError, match=message):
