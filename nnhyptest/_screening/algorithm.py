@@ -109,12 +109,13 @@ def _of_sets(screening: Screening, block: Block, sets: tuple[Array, ...]) -> Arr
     frequencies = frequencies_of(block)
     are_kept = _admitted(screening, block.values, frequencies)[1] == Reason.NONE
     members = Members.of(block.values[are_kept], frequencies[are_kept])
-    kept = [(are_kept.cumsum() - 1)[own[are_kept[own]]] for own in sets]
+    admitted, places = [own[are_kept[own]] for own in sets], are_kept.cumsum() - 1
+    kept = [places[own] for own in admitted]
     means = np.array(
         [members.values[own].sum(axis=0, dtype=float) / max(1, len(own)) for own in kept]
     )
     found = _of_block(replace(screening, filters=Filters()), Block.of_numbers(means))
-    found[:, MEMBERS] = [len(np.unique(block.owners[own[are_kept[own]]])) for own in sets]
+    found[:, MEMBERS] = [len(np.unique(block.owners[own])) for own in admitted]
     if "association" in screening.hypotheses and are_kept.any():
         column = PVALUES + screening.hypotheses.index("association")
         more = np.stack([set_pvalues(null, members, kept) for null in screening.nulls], axis=-1)

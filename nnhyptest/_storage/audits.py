@@ -3,17 +3,9 @@
 from pathlib import Path
 
 from .._audit.findings import NUMBERS, Audited, ModelCurve
-from .._base.wording import Text
 from .._hypotheses.multiplicity import checked_adjustment
 from . import archive
-from .messages import (
-    describe_messages,
-    describe_part,
-    describe_text,
-    restore_messages,
-    restore_part,
-    restore_text,
-)
+from .messages import describe_said, restore_said
 
 KIND = "model audit"
 
@@ -29,10 +21,7 @@ def save_audit(path: Path, audited: Audited) -> None:
         "outcomes": audited.outcomes,
         "adjust": audited.adjust,
         "n_rows": audited.n_rows,
-        "call": describe_part(audited.call),
-        "facts": audited.facts,
-        "notes": [describe_text(Text.of(note).without_data()) for note in audited.notes],
-        "warnings": describe_messages(each.without_data() for each in audited.warnings),
+        **describe_said(audited.call, audited.facts, audited.notes, audited.warnings),
     }
     archive.write(path, KIND, content)
 
@@ -49,8 +38,5 @@ def load_audit(path: Path) -> Audited:
             tuple(stored["outcomes"]),
             checked_adjustment(stored["adjust"]),
             stored["n_rows"],
-            restore_part(stored["call"]),
-            tuple(stored["facts"]),
-            tuple(map(restore_text, stored["notes"])),
-            restore_messages(stored["warnings"]),
+            *restore_said(stored),
         )

@@ -11,6 +11,29 @@ PARTS = {"argument": Argument, "call": Call, "words": Words, "private": Private,
 SENTENCES = ("problem", "consequence", "remedy")
 
 
+def describe_said(
+    call: Call, facts: Iterable[str], notes: Iterable[Note], warnings: Iterable[Message]
+) -> dict[str, Any]:
+    """What a summary says, for a file that holds none of the rows."""
+    return {
+        "call": describe_part(call),
+        "facts": tuple(facts),
+        "notes": [describe_text(Text.of(note).without_data()) for note in notes],
+        "warnings": describe_messages(each.without_data() for each in warnings),
+    }
+
+
+def restore_said(
+    stored: dict[str, Any],
+) -> tuple[Call, tuple[str, ...], tuple[Text, ...], tuple[Message, ...]]:
+    return (
+        restore_part(stored["call"]),
+        tuple(stored["facts"]),
+        tuple(map(restore_text, stored["notes"])),
+        restore_messages(stored["warnings"]),
+    )
+
+
 def describe_text(text: Note) -> list[Any]:
     return list(map(describe_part, Text.of(text).parts))
 

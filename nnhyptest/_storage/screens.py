@@ -6,19 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.wording import Text
 from .._hypotheses.multiplicity import checked_adjustment
 from .._screening.findings import Screened
 from .._screening.outcomes import PVALUES
 from . import archive
-from .messages import (
-    describe_messages,
-    describe_part,
-    describe_text,
-    restore_messages,
-    restore_part,
-    restore_text,
-)
+from .messages import describe_said, restore_said
 from .migrations import upgraded_screen
 
 KIND = "screen"
@@ -32,10 +24,7 @@ def save_screen(path: Path, screened: Screened) -> None:
         "adjust": screened.adjust,
         "n_rows": screened.n_rows,
         "seed": screened.seed,
-        "call": describe_part(screened.call),
-        "facts": screened.facts,
-        "notes": [describe_text(Text.of(note).without_data()) for note in screened.notes],
-        "warnings": describe_messages(each.without_data() for each in screened.warnings),
+        **describe_said(screened.call, screened.facts, screened.notes, screened.warnings),
     }
     archive.write(path, KIND, content)
 
@@ -52,10 +41,7 @@ def load_screen(path: Path) -> Screened:
             checked_adjustment(stored["adjust"]),
             stored["n_rows"],
             stored["seed"],
-            restore_part(stored["call"]),
-            tuple(stored["facts"]),
-            tuple(map(restore_text, stored["notes"])),
-            restore_messages(stored["warnings"]),
+            *restore_said(stored),
         )
 
 
