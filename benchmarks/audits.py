@@ -14,7 +14,7 @@ import nnhyptest as nh
 
 from . import harness, methods
 
-ROWS, INPUTS = 400, ["a", "b", "real", "proxy"]
+ROWS, PEERS, INPUTS = 400, 200, ["a", "b", "real", "proxy"]
 MODELS = {
     "Network": lambda seed: MLPRegressor(
         hidden_layer_sizes=(16,), solver="lbfgs", alpha=1, max_iter=100, random_state=seed
@@ -34,28 +34,40 @@ def rows(rng):
     return pd.DataFrame({"y": y, "a": a, "b": b, "real": real, "proxy": proxy, "unused": unused})
 
 
-def audited(name, seed):
+def audited(_, seed):
+    """The default test, and each model's five p-values. The models take turns at `unused`."""
     rng, seed = np.random.default_rng(seed), seed % 2**32
     train, held = rows(rng), rows(rng)
-    model, terms = MODELS[name](seed).fit(train[INPUTS], train.y), ["proxy", "real", "unused"]
-    ours = nh.audit(model, "y ~ .", held, terms=terms, method="asymptotic", rng=seed, n_jobs=1)
-    peer = CFI(model, imputation_model_continuous=RidgeCV(), n_permutations=20, random_state=seed)
-    peer.fit_importance(held[INPUTS], held.y)
     default = methods.our_pvalues(nh.fit("y ~ .", held, rng=seed), "association", ["real"])[0]
-    (proxy, real, _), theirs = ours.table.pvalue_supported, np.ravel(peer.pvalues_)
-    return [proxy, theirs[3], real, theirs[2], default, ours.table.pvalue_missed.iloc[2]]
+    found = [default]
+    for turn, make in enumerate(MODELS.values()):
+        model, terms = make(seed).fit(train[INPUTS], train.y), ["proxy", "real"]
+        terms += ["unused"] * (turn == seed % len(MODELS))
+        how = {"terms": terms, "method": "asymptotic", "rng": seed, "n_jobs": 1}
+        ours, theirs = nh.audit(model, "y ~ .", held, **how).table, [np.nan] * len(INPUTS)
+        if seed % 2**24 < PEERS:
+            how = {"imputation_model_continuous": RidgeCV(), "n_permutations": 20}
+            (peer := CFI(model, random_state=seed, **how)).fit_importance(held[INPUTS], held.y)
+            theirs = np.ravel(peer.pvalues_)
+        proxy, real, *_ = ours.pvalue_supported
+        found += [proxy, theirs[3], real, theirs[2], [*ours.pvalue_missed, np.nan][2]]
+    return found
 
 
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--data-sets", type=int, default=500)
     options = parser.parse_args()
-    cells = {(name, "audit"): (audited, name, options.data_sets) for name in MODELS}
-    found = harness.run("audits", cells, options)
-    table = [[name, *map(harness.rate, own.T)] for (name, _), own in found.items()]
+    cells = {("correlated inputs", "audit"): (audited, None, options.data_sets)}
+    (found,) = harness.run("audits", cells, options).values()
+    each = zip(MODELS, np.split(found.T[1:], len(MODELS)), strict=True)
+    table = [[name, *(harness.rate(p[~np.isnan(p)]) for p in own)] for name, own in each]
     header = ["Model", "Proxy: audit", "Proxy: CFI", "Real: audit", "Real: CFI"]
-    header += ["Real: default test", "Idle, called missed"]
-    harness.write_table(options.tables, "audits", header, table, harness.sizes(found.values()))
+    footer = (
+        f"The default test finds the real effect in {harness.rate(found[:, 0])} of the same "
+        f"{len(found):,} data sets. CFI has the first {PEERS}, and the last column a third."
+    )
+    harness.write_table(options.tables, "audits", [*header, "Idle, called missed"], table, footer)
 
 
 if __name__ == "__main__":

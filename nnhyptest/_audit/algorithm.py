@@ -44,14 +44,16 @@ def supported(
     n_jobs: int | None,
     progress: bool | None,
 ) -> Array:
-    """The model is called in this thread alone. A response's levels have equal shares."""
+    """The model is called in this thread alone. Directions and a response's levels have equal
+    shares."""
     sample, jobs = analysis.sample, []
     each = [tuple(analysis.design.terms[at] for at in group) for group in groups]
     analysis.on_threads([partial(sample.given_others, own) for own in each], n_jobs, progress)
     for group, terms in zip(groups, each, strict=True):
         parts = support.split(predictor, sample, terms, sample.key.child("donors", *group))
         for response, own in zip(predictor.responses, parts, strict=True):
-            jobs.append(partial(support.pvalue, sample.with_response(response, terms), terms, own))
+            test = partial(support.pvalue, sample.with_response(response, terms), terms)
+            jobs += [partial(test, direction) for direction in own]
     pvalues = analysis.on_threads(jobs, n_jobs, progress)
     return simes(np.reshape(pvalues, (len(groups), -1)))
 

@@ -1,16 +1,19 @@
 """Whether a model's use of some terms predicts new rows, beyond any function of the others.
 
 The model only supplies a direction: its prediction less the mean of those that it would make with
-the terms drawn given the others. So a poor model costs power and not level.
+the terms drawn given the others. So a poor model costs power and not level. That direction holds
+whatever noise the model has learnt, so its trend along the terms' lines is a second one.
 """
 
 import numpy as np
 import scipy
+from scipy import linalg
 
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Term
 from .._null.contrast import Contrast
+from .._null.lines import columns_of
 from .._null.partial import fit_beside, own_basis
 from .._null.sample import Sample
 from .predictor import Predictor
@@ -20,7 +23,7 @@ DONORS = 12
 
 
 def split(predictor: Predictor, sample: Sample, terms: tuple[Term, ...], key: Key) -> Array:
-    """``(responses, 2, rows)``, on the link scale: the direction, and that mean.
+    """``(responses, 2, 2, rows)``, on the link scale: each direction, with that mean.
 
     The draws are the values of the rows that the other terms predict most alike, as in predictive
     mean matching. So they are values that occur, of any kind of column.
@@ -32,7 +35,10 @@ def split(predictor: Predictor, sample: Sample, terms: tuple[Term, ...], key: Ke
     columns = variables_of(sample.design, terms)
     each = np.array([predictor.links(predictor.moved(columns, own)) for own in donors])
     own = predictor.links(predictor.fitted)
-    return np.stack([(own - each).mean(axis=0), each.mean(axis=0)], axis=1)
+    directions, lines = (own - each).mean(axis=0), np.vstack([columns_of(t) for t in terms])
+    slopes = linalg.lstsq((lines - lines[:, donors].mean(axis=1)).T, directions.T, cond=1e-9)[0]
+    parts = [[direction, each.mean(axis=0)] for direction in (directions, slopes.T @ lines)]
+    return np.moveaxis(parts, 2, 0)
 
 
 def pvalue(sample: Sample, terms: tuple[Term, ...], parts: Array) -> float:

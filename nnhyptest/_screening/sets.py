@@ -23,7 +23,7 @@ from .sources.source import reading
 
 REGION = re.compile(r"(\w+):([\d,_]+)-([\d,_]+)")
 # A bare "set" is not among these, since SET is a gene.
-HEADER = re.compile(r"#.*|gene|((gene|set)_?)?(id|name)|chr(om(osome)?)?|track", re.IGNORECASE)
+HEADER = re.compile(r"gene|((gene|set)_?)?(id|name)|chr(om(osome)?)?|track", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -154,9 +154,11 @@ def _of_file(path: Path) -> dict[str, list[str]]:
         raise DataError(f"There is no file of sets {path}.")
     with reading(path):
         text = path.read_text("utf-8-sig")
-    lines = (re.split(r"[\s,]+", line.replace('"', "").strip()) for line in text.splitlines())
+    each = (re.split(r"[\s,]+", line.replace('"', "").strip()) for line in text.splitlines())
+    lines = [line for line in each if line[1:] and not line[0].startswith("#")]
+    has_header = bool(lines and HEADER.fullmatch(lines[0][0]))
     found: dict[str, list[str]] = {}
-    for name, *rest in (line for line in lines if line[1:] and not HEADER.fullmatch(line[0])):
+    for name, *rest in lines[has_header:]:
         if len(rest) >= 3 and rest[0].isdigit() and rest[1].isdigit() and not rest[2].isdigit():
             start = int(rest[0]) + (path.suffix.lower() == ".bed")  # UCSC's count from 0
             name, rest = rest[2], [f"{name}:{start}-{rest[1]}"]
