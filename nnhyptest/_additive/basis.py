@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._design import Response
 from .._design.terms import standardised
 from .curvatures import Curvatures
@@ -22,14 +23,14 @@ NO_CURVES: Any = None  # for a linear model
 class Basis:
     """Column 0 is the intercept. Columns of one `block` share a smoothing parameter."""
 
-    matrix: Array  # (rows, columns)
+    matrix: Columns
     penalty: Array  # (columns,), 0 where a column is free
     block: Array  # (columns,)
     spans: dict[Component, range]
 
     @cached_property
     def mean_squares(self) -> Array:
-        return np.einsum("ij,ij->j", self.matrix, self.matrix) / len(self.matrix)
+        return self.matrix.gram().diagonal() / len(self.matrix)
 
     def columns(self, components: Iterable[Component]) -> Array:
         return np.array([0, *chain.from_iterable(map(self._columns_of, components))])
@@ -46,7 +47,7 @@ class Basis:
         return found
 
     def part(self, columns: Array) -> "Basis":
-        matrix = self.matrix.take(columns, axis=1)
+        matrix = self.matrix.take(columns)
         return Basis(matrix, self.penalty[columns], self.block[columns], {})
 
     def lines(self, components: Iterable[Component]) -> "Basis":
@@ -63,7 +64,7 @@ class Basis:
         if more is None:
             return self
         penalty, block = np.append(self.penalty, more.penalty), np.append(self.block, more.block)
-        return Basis(np.hstack([self.matrix, more.matrix]), penalty, block, {})
+        return Basis(Columns.of(self.matrix, more.matrix), penalty, block, {})
 
     def fit(self, response: Response) -> AdditiveFit:
         return fit_additive(self.matrix, self.penalty, self.block, response)
@@ -85,36 +86,36 @@ def pieces(component: Component) -> list[Component]:
 def build_basis(model: Model, curvatures: Curvatures = NO_CURVES) -> Basis:
     """`model` has "ti" in place of any "te"."""
     n_rows = len(model.offset)
-    parts = [(np.ones((n_rows, 1)), np.zeros(1))]
+    parts = [(Columns.of(np.ones((n_rows, 1))), np.zeros(1))]
     spans, at = {}, 1
     for component in dict.fromkeys(piece for whole in model.components for piece in pieces(whole)):
         if component.kind == "curvature":
-            parts.append(curvatures(model, component.variables[0], component))
+            matrix, penalty = curvatures(model, component.variables[0], component)
+            parts.append((Columns.of(np.asfortranarray(matrix)), penalty))
         else:
             margins = (_margin(model, at, component, curvatures) for at in component.variables)
             parts.append(reduce(_tensor, margins))
         spans[component] = range(at, at := at + len(parts[-1][1]))
     matrices, penalties = zip(*parts, strict=True)
     block = np.repeat(np.arange(len(parts)), [len(penalty) for penalty in penalties])
-    return Basis(np.hstack(matrices), np.concatenate(penalties), block, spans)
+    return Basis(Columns.of(*matrices), np.concatenate(penalties), block, spans)
 
 
 def _margin(
     model: Model, at: int, component: Component, curvatures: Curvatures
-) -> tuple[Array, Array]:
+) -> tuple[Columns, Array]:
     variable = model.variables[at]
     if variable.ridge:
-        return variable.ridge
-    if variable.levels:
-        indicators = variable.values[:, None] == np.arange(1, len(variable.levels))
-        return indicators - indicators.mean(axis=0), np.zeros(len(variable.levels) - 1)
+        return Columns.of(variable.ridge[0]), variable.ridge[1]
+    if count := len(variable.levels):
+        return Columns.of_levels(variable.values, count), np.zeros(count - 1)
     line = standardised(variable.values)[:, None]
     if component.is_parametric:
-        return line, np.zeros(1)
+        return Columns.of(line), np.zeros(1)
     matrix, penalty = curvatures(model, at, component)
-    return np.hstack([line, matrix]), np.append(0, penalty)
+    return Columns.of(line, matrix), np.append(0, penalty)
 
 
-def _tensor(a: tuple[Array, Array], b: tuple[Array, Array]) -> tuple[Array, Array]:
-    matrix = a[0][:, :, None] * b[0][:, None, :]
-    return matrix.reshape(len(matrix), -1), np.add.outer(a[1], b[1]).ravel()
+def _tensor(a: tuple[Columns, Array], b: tuple[Columns, Array]) -> tuple[Columns, Array]:
+    matrix = a[0].dense[:, :, None] * b[0].dense[:, None, :]
+    return Columns.of(matrix.reshape(len(matrix), -1)), np.add.outer(a[1], b[1]).ravel()

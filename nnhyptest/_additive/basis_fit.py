@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, special
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .basis import Basis, build_basis
 from .curvatures import Curvatures, Spline
 from .model import Component, Model, Test
@@ -42,9 +43,8 @@ class BasisFit:
         eta = np.full(rows.shape[1], coefficients[0])
         for component, span in self.basis.spans.items():
             if len(component.variables) == 1:
-                eta += (self.basis.matrix[:, span] @ coefficients[span])[
-                    rows[component.variables[0]]
-                ]
+                own = self.basis.matrix.take(np.array(span))
+                eta += (own @ coefficients[span])[rows[component.variables[0]]]
                 continue
             columns = np.ones((len(eta), 1))
             for variable in component.variables:
@@ -84,11 +84,10 @@ class OwnFit(BasisFit):
             and not self.basis.penalty.any()
         ):
             # A nearly collinear formula would feel the ridge, and the normal equations.
-            solver, n_fitted = linalg.pinv(matrix, return_rank=True)
-            self.coefficients, self.inverse = (
-                solver @ (response.y - model.offset),
-                solver @ solver.T,
-            )
+            triangle = Columns.of(matrix, (response.y - model.offset)[:, None]).triangle()
+            rounding = len(matrix) * np.finfo(float).eps
+            solver, n_fitted = linalg.pinv(triangle[:, :-1], rtol=rounding, return_rank=True)
+            self.coefficients, self.inverse = solver @ triangle[:, -1], solver @ solver.T
             self.ranks = np.ones(matrix.shape[1])
         else:
             fit = self.basis.fit(response)
@@ -124,7 +123,7 @@ class OwnFit(BasisFit):
                 factor * coefficients @ information @ coefficients,
             )
         else:
-            root = np.linalg.qr(self.basis.matrix[:, own], mode="r")
+            root = self.basis.matrix.take(own).triangle()
             variances, axes = linalg.eigh(root @ inverse @ root.T)
             rank = int(np.clip(self.ranks[own].sum() + 0.95, 1, len(own)))
             squares = ((axes.T @ root @ coefficients)[-rank:] ** 2 / variances[-rank:]).sum()

@@ -159,7 +159,7 @@ class Clustered(Classical):
         if not model.family.is_glm:
             return replace(super().fit(model), df=self._df)
         fit, response = Statsmodels().fit(model), model.response
-        matrix = fit.basis.matrix
+        matrix = fit.basis.matrix.dense
         bread = np.linalg.pinv(matrix.T * response.weights(fit.eta) @ matrix)
         covariance = self._sandwich(matrix * response.scores(fit.eta)[:, None] @ bread, 0)
         return ClassicalFit(fit.basis, fit.coefficients[1:], covariance, self._df, fit.warnings)
@@ -193,14 +193,16 @@ class Grouped(Clustered):
     def fit(self, model: Model, *, bounded: bool = False) -> ClassicalFit:
         basis, response = build_basis(model), model.response
         if isinstance(response, Mixed):
-            response = mixed(response.plain, response.effects.layout.terms, basis.matrix, None)
+            response = mixed(
+                response.plain, response.effects.layout.terms, basis.matrix.dense, None
+            )
         fit = basis.fit(response)
         if isinstance(response, Absorbed):
             clusters = self._ways()[0][0]
             shared = sum(
                 own.max() for own in response.factors.codes if not is_nested(own, clusters)
             )
-            influences = fit.left * response.scores(fit.eta)[:, None] @ fit.inverse
+            influences = fit.left.dense * response.scores(fit.eta)[:, None] @ fit.inverse
             covariance = self._sandwich(influences, shared)
         else:
             covariance = fit.inverse[1:, 1:] * response.dispersion(fit.eta, len(fit.penalty))

@@ -64,9 +64,17 @@ class Model:
     @property
     def work(self) -> float:
         """To which mgcv's time is in proportion: rows times coefficients squared times smooths."""
-        smooths = [component for component in self.components if not component.is_parametric]
-        size = len(self.components) + sum(e.k ** len(e.variables) for e in smooths)
-        return float(len(self.offset) * size**2 * len(smooths))
+        return float(len(self.offset) * self.size**2 * len(self._smooths))
+
+    @property
+    def size(self) -> int:
+        """About the number of its coefficients."""
+        levels = sum(len(variable.levels[2:]) for variable in self.variables)
+        return len(self.components) + levels + sum(e.k ** len(e.variables) for e in self._smooths)
+
+    @property
+    def _smooths(self) -> list[Component]:
+        return [component for component in self.components if not component.is_parametric]
 
     def keeping(self, components: list[Component]) -> "Model":
         return replace(self, components=tuple(components))

@@ -13,10 +13,11 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._base.threads import stop_if_cancelled
 from .._design.responses import GroupEffects, Profiling, Response, profiled, whitened
+from .leverage import Hat
 
-LEVERAGE_CAP = 0.9
 MOST_STEPS = 50
 LONGEST_STEP = 3.0  # in a log smoothing parameter
 FLAT = 0.01  # a gradient of -2 log REML at which the search ends
@@ -26,7 +27,7 @@ FLAT = 0.01  # a gradient of -2 log REML at which the search ends
 class AdditiveFit:
     """`weights` and `residuals` are the working ones; `inverse` is ``(X'WX + penalty)^-1``."""
 
-    matrix: Array
+    matrix: Columns
     coefficients: Array
     penalty: Array
     inverse: Array
@@ -36,10 +37,12 @@ class AdditiveFit:
     profiling: Profiling | None = None
 
     @property
-    def left(self) -> Array:
+    def left(self) -> Columns:
         """The columns as they bear on the fit."""
-        has_groups = isinstance(self.profiling, GroupEffects)
-        return (whitened if has_groups else profiled)(self.matrix.T, self.profiling).T
+        if not self.profiling:
+            return self.matrix
+        left = whitened if isinstance(self.profiling, GroupEffects) else profiled
+        return Columns.of(left(self.matrix.dense.T, self.profiling).T)
 
     @property
     def innovations(self) -> Array:
@@ -52,24 +55,24 @@ class AdditiveFit:
         The penalties and working weights stay as they are, so no refit is needed.
         """
         root, own = np.sqrt(self.weights), self.innovations
-        held_out = leverage_adjusted(self.hat_factor, root * own, groups, 1) / root
+        held_out = self.hat.adjusted(root * own, groups, 1) / root
         return self.eta + whitened((own - held_out)[None], self.profiling, -0.5)[0]
 
     @cached_property
-    def hat_factor(self) -> Array:
-        """Times its own transpose, this is the hat matrix."""
-        return (self.left @ _root(self.inverse)) * np.sqrt(self.weights)[:, None]
+    def hat(self) -> Hat:
+        return Hat(((self.left.times(_root(self.inverse)), np.sqrt(self.weights)),))
 
     @property
-    def hat_factor_beyond_mean(self) -> Array:
+    def hat_beyond_mean(self) -> Hat:
         (ones,) = whitened(np.ones((1, len(self.eta))), self.profiling)
-        root = ones * np.sqrt(self.weights / (ones**2 * self.weights).sum())
-        return self.hat_factor - np.outer(root, root @ self.hat_factor)
+        (columns, root), weighted = self.hat.parts[0], ones * self.weights
+        means = (weighted @ columns)[None] / (weighted @ ones)
+        return Hat(((columns.minus(Columns.of(ones[:, None]), means), root),))
 
     def reweighted(self, factors: Array) -> "AdditiveFit":
         """With the smoother of these multiples of the weights, but the same fit and penalties."""
         weights = self.weights * factors
-        gram = (self.matrix.T * weights) @ self.matrix + np.diag(self.penalty)
+        gram = self.matrix.gram(weights) + np.diag(self.penalty)
         return replace(self, weights=weights, inverse=_inverted(gram)[0])
 
     def without_folds(self, folds: Array) -> Array:
@@ -84,46 +87,34 @@ class AdditiveFit:
         A level that only that fold has is predicted as average, by a faint penalty on the
         predictions' variance. `without_folds` would let it keep what its own rows gave.
         """
-        weighted = self.matrix * self.weights[:, None]
-        gram, sums = weighted.T @ self.matrix, weighted.sum(axis=0)
+        gram, sums = self.matrix.gram(self.weights), self.weights @ self.matrix
         faint = 1e-4 * (gram - np.outer(sums, sums) / self.weights.sum())
         changes = self._changes(folds, faint, faint @ self.coefficients)
-        return self.eta - np.einsum("ij,ij->i", self.matrix, changes[folds])
+        return self.eta - (self.matrix @ changes.T)[np.arange(len(folds)), folds]
 
     def _changes(self, folds: Array, faint: Array, pull: Array | float) -> Array:
         """What each fold adds to the coefficients, under a further `faint` penalty."""
-        weighted, left = self.matrix * self.weights[:, None], self.left
-        if isinstance(self.profiling, GroupEffects):
-            weighted = left * self.weights[:, None]
-        gram, changes = weighted.T @ left + np.diag(self.penalty) + faint, []
-        residuals = self.innovations
-        for rows in folds == np.arange(folds.max() + 1)[:, None]:
-            score = (left[rows].T * self.weights[rows]) @ residuals[rows] + pull
-            change = np.linalg.solve(gram - weighted[rows].T @ left[rows], score)
+        left, pulls, changes = self.left, self.weights * self.innovations, []
+        right = left if isinstance(self.profiling, GroupEffects) else self.matrix
+        grams, scores = [], []
+        for rows in (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)):
+            own = left.rows(rows)
+            grams.append(cross(own if right is left else right.rows(rows), own, self.weights[rows]))
+            scores.append(pulls[rows] @ own + pull)
+        whole = np.sum(grams, axis=0) + np.diag(self.penalty) + faint
+        for gram, score in zip(grams, scores, strict=True):
+            change = np.linalg.solve(whole - gram, score)
             if self.profiling:  # the response's own parameters would undo a change in the mean
                 change[0] -= self.weights @ self.matrix @ change / self.weights.sum()
             changes.append(change)
         return np.array(changes)
 
 
-def leverage_adjusted(factor: Array, residuals: Array, groups: Array | None, power: float) -> Array:
-    """``(I - H)^-power`` times each row's or group's Pearson residuals, with ``H`` its block of
-    ``factor @ factor.T``. A power of 1 gives those of a fit without it, and 1/2 those of CR2."""
-
-    def inflation(leverages: Array) -> Array:
-        return (1 - np.minimum(leverages, LEVERAGE_CAP)) ** -power - 1
-
-    if groups is None:
-        return residuals * (1 + inflation(np.einsum("ij,ij->i", factor, factor)))
-    adjusted = residuals.copy()
-    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
-    starts = np.cumsum(sizes) - sizes
-    for size in np.unique(sizes):
-        rows = order[starts[sizes == size, None] + np.arange(size)]
-        directions, roots, _ = np.linalg.svd(factor[rows], full_matrices=False)
-        along = np.einsum("gij,gi->gj", directions, residuals[rows])
-        adjusted[rows] += np.einsum("gij,gj->gi", directions, along * inflation(roots**2))
-    return adjusted
+def cross(a: Columns, b: Columns, weights: Array, profiling: Profiling | None = None) -> Array:
+    """``a' W (I - K) b``."""
+    if profiling:
+        return ((weights * profiled(b.dense.T, profiling)) @ a).T
+    return a.gram(weights) if a is b else a.cross(b, weights)
 
 
 def _root(matrix: Array) -> Array:
@@ -153,7 +144,7 @@ def _inverted(matrix: Array) -> tuple[Array, float]:
 
 
 def fit_additive(
-    matrix: Array,
+    matrix: Columns,
     penalty: Array,
     block: Array,
     response: Response,
@@ -183,16 +174,14 @@ def fit_additive(
         if profiling:
             absorbed = profiling((eta - offset)[None])[0]
             working, more = working - absorbed, weights * absorbed @ (eta - offset - absorbed)
-        left = profiled(matrix.T, profiling)
-        centre = np.average(working, weights=weights) / np.average(left[0], weights=weights)
+        (ones,) = profiled(np.ones((1, len(eta))), profiling)
+        centre = np.average(working, weights=weights) / np.average(ones, weights=weights)
         total = weights @ (working - centre) ** 2 + more
         if family.is_least_squares and profiling:
             total = response.deviance(offset + centre)
-        is_even = family.is_least_squares and response.prior is None
-        weighted = matrix if is_even else matrix * weights[:, None]
         problem = _Problem(
-            weighted.T @ left.T + np.diag(ridge),
-            weighted.T @ (working - centre * left[0]),
+            cross(matrix, matrix, weights, profiling) + np.diag(ridge),
+            (weights * (working - centre * ones)) @ matrix,
             float(total),
             members,
             df,
@@ -215,7 +204,7 @@ def fit_additive(
     return AdditiveFit(*fit, profiling)
 
 
-def _damped(old: Array, new: Array, matrix: Array, penalty: Array, response: Response) -> Array:
+def _damped(old: Array, new: Array, matrix: Columns, penalty: Array, response: Response) -> Array:
     """Halve a scoring step until it lowers the penalised deviance."""
 
     def loss(coefficients: Array) -> float:

@@ -111,7 +111,7 @@ class StatsmodelsFit(BasisFit):
         with warnings.catch_warnings(record=True, action="always") as caught:
             # The design reports aliased terms itself, and by name.
             warnings.simplefilter("ignore", SingularMatrixWarning)
-            make = partial(GLM, y, basis.matrix, **options)
+            make = partial(GLM, y, basis.matrix.dense, **options)
             if free.all() and isinstance(family, CanonicalFamily):
                 self.result = make().fit(scale=_scale(family))
             else:

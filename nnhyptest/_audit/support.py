@@ -38,7 +38,7 @@ def split(predictor: Predictor, sample: Sample, terms: tuple[Term, ...], key: Ke
     directions, lines = (own - each).mean(axis=0), np.vstack([columns_of(t) for t in terms])
     slopes = linalg.lstsq((lines - lines[:, donors].mean(axis=1)).T, directions.T, cond=1e-9)[0]
     parts = [[direction, each.mean(axis=0)] for direction in (directions, slopes.T @ lines)]
-    return np.moveaxis(parts, 2, 0)
+    return np.moveaxis(np.array(parts), 2, 0)
 
 
 def pvalue(sample: Sample, terms: tuple[Term, ...], parts: Array) -> float:

@@ -15,7 +15,7 @@ def orthonormal(columns: Array) -> Array:
 
 def hats(places: Array, count: int) -> Array:
     """``(rows, count)``: piecewise-linear functions of `places`, with even knots from 0 to 1."""
-    return np.maximum(1 - abs(places[:, None] * (count - 1) - np.arange(count)), 0)
+    return np.maximum(1 - abs(places * (count - 1) - np.arange(count)[:, None]), 0).T
 
 
 def ranks(values: Array) -> Array:

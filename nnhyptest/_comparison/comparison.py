@@ -36,6 +36,7 @@ UNKNOWN = Test(np.nan, np.nan, np.nan)
 # the tests of nonlinearity.
 SEPARATE_TERMS, SEPARATE_CELLS = 10, 50_000
 MOST_WORK = 5e9  # of `Model.work`
+MOST_CELLS = 10_000_000  # of a model matrix that mgcv or statsmodels would write out
 # Counts are overdispersed above this dispersion, if Pearson's test has a p-value below the second.
 DISPERSED, DISPERSED_PVALUE = 1.1, 0.05
 
@@ -105,8 +106,8 @@ def _has_sandwich(design: Design) -> bool:
 
 def _affordable(design: Design, backend: Backend) -> Backend | OwnFits:
     bending = [term for term in design.terms if term.can_curve and design.largest_k >= 3]
-    is_slow = with_curvature(design, working_model(design), bending).work > MOST_WORK
-    if is_slow or design.needs_own_gam:
+    model = with_curvature(design, working_model(design), bending)
+    if model.work > MOST_WORK or model.size * design.n_rows > MOST_CELLS or design.needs_own_gam:
         return OwnFits(backend.spline)
     return backend
 
@@ -271,7 +272,8 @@ def _coefficients(design: Design, lines: _Fits, term: Term) -> Array | None:
 
 def _classical(design: Design, backend: Backend) -> Any:
     """statsmodels takes a second to load, so it is imported only where it is needed."""
-    if design.linear_name == "lm" and not _has_sandwich(design):
+    is_large = design.linear_name == "glm" and design.n_rows * design.n_inputs > MOST_CELLS
+    if (design.linear_name == "lm" or is_large) and not _has_sandwich(design):
         return OwnFits(backend.spline)
     from .._additive.classical import Classical, Clustered, Grouped
     from .._additive.statsmodels_backend import Statsmodels

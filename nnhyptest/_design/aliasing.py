@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._base.errors import DataError
 from .._base.text import listed
 
@@ -12,12 +13,12 @@ COLLINEAR = 1e-7  # the part of a column left by the others, relative to its siz
 ROUNDING = 1e-5  # of a column's weight in a combination of length 1
 
 
-def aliases_of(inputs: Array, owners: list[str]) -> Array:
+def aliases_of(inputs: Columns, owners: list[str]) -> Array:
     """``(columns, aliases)``: the combinations of the centred `inputs` that are 0 in every row.
 
     An owner of columns must have some effect that the others lack.
     """
-    triangle, sizes = np.linalg.qr(inputs, mode="r"), np.linalg.norm(inputs, axis=0)
+    sizes = np.linalg.norm(triangle := inputs.triangle(), axis=0)
     if not (abs(np.diag(triangle)) < COLLINEAR * sizes).any():
         return np.empty((len(owners), 0))
     _, values, axes = np.linalg.svd(triangle / sizes)

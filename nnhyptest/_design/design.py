@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._base import limits
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._base.errors import ArgumentError, DataError
 from .._base.messages import Message, Note, merged
 from .._base.text import listed
@@ -25,13 +26,11 @@ from .offsets import about_offsets
 from .responses import Absorbed, Censored, Conditional, Mixed, Response, read_response
 from .table.columns import Column, about_levels
 from .terms import (
-    INDICATOR_SCALE,
     Covariate,
     Term,
     block_covariate,
     chain_rule,
     grouped,
-    moments,
     read_covariate,
     standardised,
 )
@@ -45,7 +44,7 @@ FIXEST_NAMES = {"lm": "feols", "glm": "feglm"}
 class Rows:
     """Data to predict for. Of the rows in `index`, the arrays hold those that are `complete`."""
 
-    inputs: Array
+    inputs: Columns
     offset: Array
     tangents: list[Array]
     index: pd.Index
@@ -57,7 +56,7 @@ class Rows:
 class Design:
     dataset: Dataset
     response: Response
-    inputs: Array  # (rows, columns), less `centre` and over `scale`
+    inputs: Columns  # less `centre` and over `scale`
     centre: Array
     scale: Array
     covariates: tuple[Covariate, ...]
@@ -76,6 +75,10 @@ class Design:
     @property
     def n_rows(self) -> int:
         return len(self.response.y)
+
+    @property
+    def n_inputs(self) -> int:
+        return self.inputs.shape[1]
 
     @property
     def family(self) -> Family:
@@ -123,7 +126,8 @@ class Design:
 
     def bends_within(self, term: Term) -> bool:
         """Whether absorbed factors leave anything of its curves."""
-        return bool(varies_within(self.response, np.hypot(1, term.standardised)[None]).all())
+        bent = np.hypot(1, term.standardised)
+        return bool(varies_within(self.response, Columns.of(bent[:, None])).all())
 
     def aliased_levels(self, term: Term) -> list[str]:
         """Those whose contrast with its first level the other terms take up."""
@@ -136,7 +140,7 @@ class Design:
 
     def other_columns(self, terms: tuple[Term, ...]) -> list[int]:
         taken = {column for term in terms for column in term.columns}
-        return [column for column in range(self.inputs.shape[1]) if column not in taken]
+        return [column for column in range(self.n_inputs) if column not in taken]
 
     def rows(self, frame: pd.DataFrame | None = None) -> Rows:
         """New data, or else the fitted rows, encoded as the fitted rows were."""
@@ -157,8 +161,8 @@ class Design:
             for term in self.terms
         ]
         offset, minor = _offset(self.dataset, columns, len(raw)), [own for _, own in parts]
-        given = (raw - self.centre) / self.scale, offset, tangents, frame.index, complete
-        return Rows(*given, np.hstack([raw[:, :0], *minor]))
+        inputs, minor = Columns.of((raw - self.centre) / self.scale), [raw[:, :0], *minor]
+        return Rows(inputs, offset, tangents, frame.index, complete, np.hstack(minor))
 
     def _new_values(self, covariate: Covariate, columns: dict[str, Column]) -> Array:
         expression = covariate.written.coding or covariate.written.expression
@@ -197,7 +201,8 @@ def make_design(dataset: Dataset, family: Family) -> Design:
     for block, values in zip(dataset.formula.blocks, dataset.blocks, strict=True):
         covariates.append(block_covariate(block, values, n_inputs))
         n_inputs += len(covariates[-1].columns)
-    limits.check_size(n_rows, n_inputs)
+    looks_up = not response.is_profiled and not dataset.formula.random
+    limits.check_size(n_rows, sum(f.n_seen if looks_up else len(f.columns) for f in covariates))
     composites = [read_composite(c, dataset, notes) for c in dataset.formula.composites]
     notes += _about_counted_levels(dataset)
 
@@ -214,12 +219,11 @@ def make_design(dataset: Dataset, family: Family) -> Design:
         notes,
     )
 
-    inputs = np.hstack([np.empty((n_rows, 0)), *(f.encoded(f.values) for f in covariates)])
-    centre, scale = np.reshape([moments(column) for column in inputs.T], (-1, 2)).T
-    scale[[c for f in covariates if len(f.levels) > 2 for c in f.columns]] = INDICATOR_SCALE
-    inputs = (inputs - centre) / scale
+    each = [covariate.standardised() for covariate in covariates]
+    inputs = Columns.of(np.empty((n_rows, 0)), *(own for own, _ in each))
+    centre, scale = np.hstack([np.empty((2, 0)), *(own for _, own in each)])
     aliases = aliases_of(
-        np.column_stack([inputs, *(standardised(c.values) for c in composites)]),
+        Columns.of(inputs, *(standardised(c.values)[:, None] for c in composites)),
         [*(f.name for f in covariates for _ in f.columns), *(c.name for c in composites)],
     )
 
@@ -246,7 +250,7 @@ def make_design(dataset: Dataset, family: Family) -> Design:
     _check_strata(response, terms)
     more = [composite.values for composite in composites]
     response = with_random_effects(response, dataset, covariates, interactions, more, notes)
-    are_left = varies_within(response, inputs.T)
+    are_left = varies_within(response, inputs)
     absorbed = [term for term in terms if not are_left[list(term.columns)].any()]
     units, has_blocks, about_units = independent_groups(dataset, terms)
     if unreplicated := [term.name for term in terms if tells_apart(term, units)]:

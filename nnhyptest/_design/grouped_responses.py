@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.bases import hats, products, ranks
+from .._base.columns import Columns
 from .._base.errors import DataError
 from .._base.messages import Message, Note
 from .._base.text import counted, listed
@@ -34,7 +35,7 @@ def absorbing(response: Response, dataset: Dataset) -> Response:
         if not any(is_nested(finer, own) for finer in kept):
             kept.append(own)
     grouped = Absorbed(**response.fields, factors=Factors(tuple(kept)))
-    if not varies_within(grouped, response.y[None]).all():
+    if not varies_within(grouped, Columns.of(response.y[:, None])).all():
         raise DataError(
             f"The response {response.name!r} is the same within each of the absorbed groups, so "
             "there is nothing to explain."
@@ -45,17 +46,18 @@ def absorbing(response: Response, dataset: Dataset) -> Response:
     if response.family == TRIALS:
         prior = prior if dataset.formula.parts else None
         trials = response.row_weights / (1 if prior is None else prior)
-    if prior is not None and varies_within(grouped, prior[None]).any():
+    if prior is not None and varies_within(grouped, Columns.of(prior[:, None])).any():
         raise DataError(
             Text("A conditional likelihood weighs whole groups, and {weights=} varies within them.")
         )
     return Conditional(**response.fields, factors=grouped.factors, trials=trials)
 
 
-def varies_within(response: Response, columns: Array) -> Array:
-    """Whether absorbed factors leave anything of each of these ``(columns, rows)``."""
+def varies_within(response: Response, matrix: Columns) -> Array:
+    """Whether absorbed factors leave anything of each column."""
     if not isinstance(response, Absorbed):
-        return np.ones(len(columns), bool)
+        return np.ones(matrix.shape[1], bool)
+    columns = matrix.dense.T
     scaled = columns / np.maximum(abs(columns).max(axis=1, keepdims=True), 1e-300)
     left = response.with_values(response.y, None).whitened(scaled, response.offset)
     return left.var(axis=1) > NOTHING_WITHIN * scaled.var(axis=1)

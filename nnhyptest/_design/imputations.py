@@ -16,7 +16,7 @@ def of_imputations(tables: Sequence[Any], design_of: Callable[[Any], Design]) ->
             f"tables, not {len(tables):,}."
         )
     designs = [design_of(tables[0])]
-    if (cells := len(tables) * designs[0].inputs.size) > limits.CELLS:
+    if (cells := len(tables) * designs[0].n_rows * designs[0].n_inputs) > limits.CELLS:
         raise DataError(
             f"The imputations have {cells:,} cells, as rows times inputs, and the limit is "
             f"{limits.CELLS:,}. Use fewer of them, or fewer terms."

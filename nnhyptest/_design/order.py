@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._base.messages import Message
 from .._base.wording import Words
 from .design import Design, make_design
@@ -58,7 +59,7 @@ def in_order(design: Design, candidates: Iterable[tuple[str, Array]] = ()) -> De
     if not any(
         _wanders(values)
         and likeness(values) > needed
-        and likeness(residuals(values, design.inputs[:, columns])) > needed
+        and likeness(residuals(values, design.inputs.take(np.array(columns, int)))) > needed
         for values, columns in itertools.chain(own, others)
     ):
         return design
@@ -90,11 +91,12 @@ def _wanders(values: Array) -> bool:
     return bool(min((steps > 0).mean(), (steps < 0).mean()) >= TURNS)
 
 
-def residuals(y: Array, inputs: Array) -> Array:
+def residuals(y: Array, inputs: Columns) -> Array:
     """With squares, so that a curve in a term that wanders does not pass for noise that does."""
     has_squares = len(y) >= ROWS_FOR_SQUARES * inputs.shape[1]
-    matrix = np.column_stack([np.ones(len(y)), inputs, *[inputs**2] * has_squares])
-    return y - matrix @ np.linalg.lstsq(matrix.T @ matrix, matrix.T @ y, rcond=1e-10)[0]
+    squares = (table**2 for table, codes in inputs.pieces if has_squares and codes is None)
+    matrix = Columns.of(np.ones((len(y), 1)), inputs, *squares)
+    return y - matrix @ np.linalg.lstsq(matrix.gram(), y @ matrix, rcond=1e-10)[0]
 
 
 def _is_sorted(y: Array) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._base import limits
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._base.errors import DataError
 from .._base.wording import Text
 from .blocks import Block
@@ -47,6 +48,21 @@ class Covariate:
         if self.levels:
             return (values[:, None] == np.arange(1, len(self.levels))).astype(float)
         return values[:, None]
+
+    def standardised(self) -> tuple[Columns, Array]:
+        """Its `encoded` values; and ``(2, columns)``, their centres and scales."""
+        if (count := len(self.levels)) > 2:
+            shares = np.bincount(self.values.astype(int), minlength=count)[1:] / len(self.values)
+            inputs = Columns.of_levels(self.values, count, INDICATOR_SCALE)
+            return inputs, np.array([shares, np.full(count - 1, INDICATOR_SCALE)])
+        raw = self.encoded(self.values)
+        centre, scale = found = np.array([moments(column) for column in raw.T]).T
+        return Columns.of((raw - centre) / scale), found
+
+    @property
+    def n_seen(self) -> int:
+        """Of its inputs, by the package's own networks."""
+        return min(len(self.columns), limits.SEEN_LEVELS) if self.levels else len(self.columns)
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,15 @@ class Network:
             at += units * (below + 1)
         return [*pieces, weights[..., at:]]
 
+    def widened(self, weights: Array, columns: Array, n_inputs: int) -> "tuple[Network, Array]":
+        """The same network and copies' `weights`, where its inputs are these `columns` of more."""
+        wide = Network.zeros((n_inputs, *self.sizes[1:]), self.activation)
+        first, *rest, skip = wide.split(np.arange(len(wide.start)))
+        places = np.concatenate([first[:, [*columns, -1]], *rest, skip[columns]], axis=None)
+        found = np.zeros((2 + len(weights), len(wide.start)), np.float32)
+        found[:, places] = np.vstack([self.start, self.free, weights])
+        return Network(wide.sizes, self.activation, *found[:2]), found[2:]
+
     @cached_property
     def penalised(self) -> Array:
         """1 for the weights that L2 acts on: all but the biases and the skip connection."""

@@ -13,7 +13,7 @@ def influences(sample: Sample, term: Term) -> Array:
     """``(effects, rows)``, each up to a positive factor."""
     partial = lines(sample, (term,)).partial
     whitening, residuals = partial.reference.whitening, partial.reference.residuals.adjusted
-    directions = whitening.back(partial.fit.inverse[1:] @ partial.fit.matrix.T)
+    directions = whitening.back((partial.fit.matrix @ partial.fit.inverse[:, 1:]).T)
     parts = directions * whitening.innovations(residuals)
     return sample.design.response.sign * parts
 

@@ -83,7 +83,7 @@ def curve(sample: Sample, term: Term, by: Term | None, basis: CurveBasis | None 
     to_curves -= np.outer(np.tile(constant, len(within)), means @ to_curves)
 
     to_errors = to_curves @ fit.inverse
-    influence = to_errors @ fit.matrix.T
+    influence = (fit.matrix @ to_errors.T).T
     scaled = influence * np.sqrt(_variances(sample, reference, term, within))
     df = [
         reference.degrees_of_freedom(at @ part)
@@ -121,7 +121,7 @@ def undersmoothed(
 ) -> tuple[Array, Array]:
     """Each column's penalty, which for the term's own is below REML's; and the dispersion."""
     variances = _variances(sample, reference, term, within)
-    penalty, mean = fit.penalty * (basis.penalty > 0), fit.matrix.T[1:2]
+    penalty, mean = fit.penalty * (basis.penalty > 0), fit.matrix[:, 1:2].T
     dispersions = np.full(len(penalty), _dispersion(mean, fit, reference, variances))
     for block in np.unique(basis.block[(basis.penalty > 0) & (basis.block >= OWN_BLOCKS)]):
         own = (basis.block == block) & (basis.penalty > 0)
@@ -169,7 +169,8 @@ def _variances(sample: Sample, reference: Reference, term: Term, within: Array) 
     # Scaled by rows, a direction would lose its balance within the groups.
     if sample.knows_variances or sample.response.has_groups or not residuals.any():
         return np.ones(len(eta))
-    inputs = sample.clipped[:, most_relevant(sample.clipped, eta, residuals)]
+    inputs = sample.clipped[:, sample.other_columns(())]
+    inputs = inputs[:, most_relevant(inputs, eta, residuals)]
     smooth = relative_variances(inputs.astype(float), residuals, weights)
     squares = residuals**2 / smooth / (residuals @ residuals / weights.sum())
     x = term.standardised

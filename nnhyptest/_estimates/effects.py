@@ -36,29 +36,30 @@ class Effect:
 
 
 def effects(sample: Sample, term: Term, by: Term | None) -> list[Effect]:
-    groups, own = Groups.of(sample.design, by), columns_of(term)
-    groups.check_size(sample.design, term, len(own), len(own))
-    columns = products(groups.indicators, own)
+    groups, count = Groups.of(sample.design, by), len(_names(term))
+    groups.check_size(sample.design, term, count, count)
     if by:
+        columns = products(groups.indicators, columns_of(term))
         partial, doubt = _within(sample, term, by, groups, columns)
     else:
         partial, doubt = (fit := lines(sample, (term,))).partial, fit.beyond.doubt
 
+    gap = 1.0 if term.levels else np.ptp(term.standardised)
     unexplained = 1 - sample.given_others((term,)).explained
     unit, found = sample.design.response.sign / (1 if term.levels else term.scale), []
-    for at, (name, group, rows) in enumerate(_contrasts(term, groups), 1):
-        contrast = Contrast(partial, at, columns[at - 1], rows, unexplained)
+    for at, (name, group, raw, rows) in enumerate(_contrasts(term, groups), 1):
+        contrast = Contrast(partial, at, raw, rows, unexplained)
         estimate, se, pvalue, limits = np.nan, np.nan, np.nan, np.full((2, len(SCORES)), np.nan)
         if contrast.is_estimable and sample.design.is_unreplicated(term):
             estimate, pvalue = unit * contrast.estimate, 1.0
             limits = np.outer([-np.inf, np.inf], np.ones(len(SCORES)))
         elif contrast.is_estimable:
-            reach = 2 * contrast.direction[rows].std() if term.can_curve else np.ptp(own)
+            reach = 2 * contrast.direction[rows].std() if term.can_curve else gap
             changes = np.array([side * distances(contrast, side, reach) for side in (-1, 1)])
             estimate, se = unit * contrast.estimate, abs(unit) * contrast.se
             pvalue, limits = contrast.pvalue, np.sort(estimate + unit * changes, axis=0)
         found.append(Effect(name, group, estimate, se, pvalue, limits, contrast.left, doubt))
-    return sorted(found, key=lambda effect: _names(term).index(effect.contrast))
+    return [effect for first in range(count) for effect in found[first::count]]
 
 
 def _within(
@@ -76,12 +77,16 @@ def _names(term: Term) -> list[str]:
     return [f"{level} - {term.levels[0]}" for level in term.levels[1:]] or ["per unit"]
 
 
-def _contrasts(term: Term, groups: Groups) -> Iterator[tuple[str, str, Array]]:
-    """In the order of the columns, with the rows that each compares."""
+def _contrasts(term: Term, groups: Groups) -> Iterator[tuple[str, str, Array, Array]]:
+    """In the order of the columns, each with its own and the rows that it compares."""
     for number, group in enumerate(groups.labels):
         for level, name in enumerate(_names(term), 1):
             rows = groups.of_rows == number
-            yield name, group, rows & np.isin(term.values, [0, level]) if term.levels else rows
+            if term.levels:
+                are_at = rows & (term.values == level)
+                yield name, group, 1.0 * are_at, are_at | (rows & (term.values == 0))
+            else:
+                yield name, group, rows * columns_of(term)[0], rows
 
 
 def effect_table(

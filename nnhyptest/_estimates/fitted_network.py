@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._additive.reml import fit_additive
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._base.errors import ArgumentError, StorageError
 from .._design import Design, Response
 from .._design.design import Rows
@@ -47,26 +48,24 @@ class FittedNetwork:
         """
         design = sample.design
         response = design.response
-        matrix = np.column_stack([np.ones(design.n_rows), design.inputs, design.rows().minor])
+        matrix = Columns.of(np.ones((design.n_rows, 1)), design.inputs, design.rows().minor)
         ridges = [t.block.penalty[t.block.n_leading :] for t in design.terms if t.block]
-        ridges.insert(0, np.zeros(1 + design.inputs.shape[1]))
+        ridges.insert(0, np.zeros(1 + design.n_inputs))
         blocks = np.repeat(np.arange(len(ridges)), list(map(len, ridges)))
         lines = fit_additive(matrix, np.concatenate(ridges), blocks, response)
-        key = sample.key.child("predictor")
-        fits = (
-            cross_fit(
-                SHALLOW, sample.clipped, mask, response, lines, sample.units, sample.engines, key
-            )
-            for mask in _masks(sample, response)
+        seen, key = sample.other_columns(()), sample.key.child("predictor")
+        inputs, given = (
+            sample.clipped[:, seen],
+            (response, lines, sample.units, sample.engines, key),
         )
+        fits = (cross_fit(SHALLOW, inputs, mask, *given) for mask in _masks(sample, response))
         fit = min(fits, key=lambda fit: float(response.deviance(fit.held_out)))
         added = fit.held_out - fit.linear_held_out
         weight = best_weight(response, fit.linear_held_out, added)
         line = fit.linear.mean(axis=0)
         held_out = near(lines.out_of_fold(sample.units.folds), lines) + weight * added
         network = cls(
-            fit.network,
-            fit.weights,
+            *fit.network.widened(fit.weights, seen, design.n_inputs),
             weight * fit.scale,
             line,
             sample.soft_clip,
@@ -78,7 +77,7 @@ class FittedNetwork:
     @classmethod
     def trained(cls, sample: Sample, learner: Learner) -> "FittedNetwork":
         """A user's network on all rows. Five more copies, one for each fold, judge its fit."""
-        design, inputs = sample.design, Inputs(sample.design.inputs)
+        design, inputs = sample.design, Inputs(sample.design.inputs.dense)
         response = design.response
         task, scaling = response_task(
             inputs, np.tile(design.response.y, (N_FOLDS + 1, 1)), response
@@ -90,10 +89,10 @@ class FittedNetwork:
             output = learner.evaluate(weights, inputs)[0].astype(float)
             if response.is_profiled and np.isfinite(output).all():
                 # It learnt beside the baseline or thresholds of no effect, which shrink an effect.
-                columns, free = np.c_[np.ones(design.n_rows), output[-1]], np.zeros(2)
+                columns, free = Columns.of(np.c_[np.ones(design.n_rows), output[-1]]), np.zeros(2)
                 centre, scale = fit_additive(columns, free, free, response).coefficients
             eta = centre + scale * output + design.response.offset
-        line = np.append(centre, np.zeros(design.inputs.shape[1]))
+        line = np.append(centre, np.zeros(design.n_inputs))
         held_out = eta[sample.units.folds, np.arange(design.n_rows)]
         return cls(learner.network, weights[-1:], scale, line, None, eta[-1], held_out)
 
@@ -119,7 +118,7 @@ class FittedNetwork:
         derivatives = np.tile(self.line[1:][: len(columns)], (len(eta), 1))
         step = CELLS_AT_ONCE // n_inputs
         for part in (slice(at, at + step) for at in range(0, len(eta), step)):
-            values = rows.inputs[part]
+            values = rows.inputs.rows(part).dense
             seen = Inputs(self.soft_clip(values) if self.soft_clip else values)
             output, d = engine.evaluate(self.network, self.weights, seen, columns)
             eta[part] += self.scale * output.mean(axis=0, dtype=float)
@@ -139,7 +138,8 @@ class FittedNetwork:
                 names.append(term.name)
                 columns.append((gradient[:, list(term.columns)] * tangent).sum(axis=1) * slope)
                 continue
-            moved = (at_level(design, rows.inputs, term, k) for k in range(len(term.levels)))
+            each = (at_level(design, rows.inputs.dense, term, k) for k in range(len(term.levels)))
+            moved = map(Columns.of, each)
             first, *rest = (mean(self.link(engines, replace(rows, inputs=x))[0]) for x in moved)
             columns += [values - first for values in rest]
             names += (
@@ -152,17 +152,17 @@ def _masks(sample: Sample, response: Response) -> Iterator[Array | None]:
     """The units see all inputs; or, since many drown a curve, those that the GAM curves most."""
     yield None
     design, basis = sample.design, sample.basis
-    if design.inputs.shape[1] > MOST_CURVING:
+    if design.n_inputs > MOST_CURVING:
         columns = basis.columns(sample.components)
         curved = np.zeros(basis.matrix.shape[1])
         curved[columns] = basis.part(columns).fit(response).coefficients
         curved[basis.penalty == 0] = 0
-        sizes = np.zeros(design.inputs.shape[1])
+        sizes = np.zeros(design.n_inputs)
         for component in sample.components:
             own = basis.columns([component])
-            size = (basis.matrix[:, own] @ curved[own]).var()
+            size = (basis.matrix.take(own) @ curved[own]).var()
             sizes[[c for position in component.terms for c in design.terms[position].columns]] += (
                 size
             )
         seen = sizes > max(np.sort(sizes)[-MOST_CURVING - 1], FAINT * sizes.max())
-        yield np.tile(seen, (SHALLOW.hidden[0], 1))
+        yield np.tile(seen[sample.other_columns(())], (SHALLOW.hidden[0], 1))

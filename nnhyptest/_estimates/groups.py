@@ -52,7 +52,7 @@ class Groups:
         """Each group would have so many columns of the term, of which `n_free` have no penalty."""
         count = len(self.labels)
         most = min(limits.INPUTS, limits.CELLS // design.n_rows)
-        room = design.n_rows - design.inputs.shape[1] - 2
+        room = design.n_rows - design.n_inputs - 2
         if count > 1 and (count * n_columns > most or (count - 1) * n_free > room):
             raise ArgumentError(
                 f"{term.name!r} within each of {count:,} groups has too many coefficients for "

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._design import Term
 from .._hypotheses.curves import Axis
 from .._hypotheses.derivatives import at_level
@@ -28,7 +29,7 @@ def _contrasts(analysis: Analysis, term: Term) -> tuple[Array, Array]:
     design, rows = analysis.design, analysis.design.rows()
     own, mean, first = np.zeros(design.n_rows), np.zeros(design.n_rows), None
     for level in np.unique(term.values):
-        moved = replace(rows, inputs=at_level(design, rows.inputs, term, level))
+        moved = replace(rows, inputs=Columns.of(at_level(design, rows.inputs.dense, term, level)))
         eta, here = analysis.fitted_network.link(analysis.engines, moved)[0], term.values == level
         first = eta if first is None else first
         own[here], mean[here] = (eta - first)[here], (eta - first).mean()

@@ -73,7 +73,7 @@ class Outcomes(Analysis):
 
     @property
     def _lines(self) -> Array:
-        return np.c_[np.ones(self.design.n_rows), self.design.inputs]
+        return np.c_[np.ones(self.design.n_rows), self.design.inputs.dense]
 
     @on_first_use
     def networks(self) -> list[FittedNetwork]:
@@ -108,7 +108,7 @@ class Outcomes(Analysis):
         gams = np.column_stack([basis.fit(p.design.response).out_of_fold(folds) for p in parts])
         shares = {
             name: self._explained(
-                out_of_fold(self.design, basis.unpenalised().matrix, links, folds)
+                out_of_fold(self.design, basis.unpenalised().matrix.dense, links, folds)
             )
             for name, links in (("lm", 0 * gams), ("gam", gams))
         }

@@ -13,7 +13,7 @@ from .learner import Learner
 def at_level(design: Design, inputs: Array, term: Term, level: float) -> Array:
     """`inputs` with every row at one level of a factor, or at one value of a two-valued term."""
     columns, inputs = list(term.columns), inputs.copy()
-    inputs[:, columns] = design.inputs[np.argmax(term.values == level), columns]
+    inputs[:, columns] = design.inputs.rows([np.argmax(term.values == level)])[:, columns]
     return inputs
 
 

@@ -35,7 +35,7 @@ class Learner:
     ) -> "Learner":
         """`specification` has no lists."""
         key, settings = Key(seed).child("network"), specification._settings()
-        n_inputs = design.inputs.shape[1]
+        n_inputs = design.n_inputs
         network: Any
         if isinstance(specification, TorchNetwork):
             from .._engines.module_network import ModuleNetwork
@@ -59,9 +59,9 @@ class Learner:
 
 
 def _additive_masks(design: Design, hidden: tuple[int, ...]) -> list[Array]:
-    sizes = (design.inputs.shape[1], *(units * len(design.terms) for units in hidden))
+    sizes = (design.n_inputs, *(units * len(design.terms) for units in hidden))
     check_weights(Network.count_weights(sizes))
-    owners = np.empty(design.inputs.shape[1], int)
+    owners = np.empty(design.n_inputs, int)
     for term in design.terms:
         owners[list(term.columns)] = term.position
     masks = []
@@ -97,7 +97,7 @@ def tuned(sample: Sample, specification: Specification) -> Specification:
     for candidate in candidates:
         alike[dataclasses.replace(candidate, learning_rate=1.0, l2=1.0)].append(candidate)  # type: ignore[call-arg]
     response = sample.comparisons[0].response
-    inputs, held = Inputs(sample.design.inputs), sample.units.folds == 0
+    inputs, held = Inputs(sample.design.inputs.dense), sample.units.folds == 0
     losses: dict[Specification, float] = {}
     for shared, members in alike.items():
         learner = Learner.of(sample.design, shared, sample.engines, sample.seed)

@@ -40,21 +40,21 @@ def fit_alone(sample: Sample, question: Question, enter: Entry) -> ResidualNull:
     fit = sample.fit_null(null, sample.response, key, spares_outlying=True)
     sides = [sample.given_others(each) for each in (zip(terms) if question.is_pair else [terms])]
     x, none = GivenOthers.joined(sides), own_basis(null.inputs[:, :0])
-    nuisance = Nuisance(sample, terms, fit, x, [], none, none.penalty, none.matrix.T)
+    nuisance = Nuisance(sample, terms, fit, x, [], none, none.penalty, none.matrix)
     if enter == "not at all":
         nuisance.controls.extend(orthogonalisation.along_fit(fit, x))
         nuisance.controls.extend(orthogonalisation.of_blocks(sample, terms, x))
     if question.is_pair and len(nuisance.others):
         others = sample.clipped[:, nuisance.others]
         nuisance.controls.append(orthogonalisation.of_pair(sample, sides[0], sides[1], others))
-    response = nuisance.efficient
-    return ResidualNull.of(nuisance, nuisance.partial(response, nuisance.projection(response)))
+    projection = nuisance.projection(response := nuisance.efficient)
+    return ResidualNull.of(nuisance, nuisance.partial(response, projection), projection)
 
 
 def sides(sample: Sample, null: ResidualNull, pair: tuple[Term, ...]) -> tuple[Array, Array]:
     """``(inputs, rows)`` of each of a pair: what all other terms leave of it."""
-    count = sample.n_inputs(pair[0])
-    return null.unexplained.T[:count], null.unexplained.T[count:]
+    count, both = sample.n_inputs(pair[0]), null.unexplained().T
+    return both[:count], both[count:]
 
 
 def axis(sample: Sample, null: ResidualNull, term: Term) -> Axis:

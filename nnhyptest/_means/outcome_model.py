@@ -12,6 +12,7 @@ from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._base.bases import centred, products
+from .._base.columns import Columns
 from .._design import Response, Term
 from .._design.responses import Absorbed
 from .._design.terms import moments
@@ -28,7 +29,7 @@ MOST_PRODUCTS, ROWS_FOR_A_PRODUCT = 200, 4
 # A curve's band is right on average along it, but a mean may be asked for just where it bends. This
 # division of its penalty halves the smoother's bandwidth.
 LOOSER = 16
-Columns = Callable[[Array], Array]  # from each row's value of the term to ``(functions, rows)``
+Functions = Callable[[Array], Array]  # from each row's value of the term to ``(functions, rows)``
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class OutcomeModel:
     response: Response
     fit: AdditiveFit
     reference: Reference
-    own: Columns
+    own: Functions
     bias: Array  # the variance of the penalty's pull on each coefficient, where that is counted
 
     @property
@@ -50,7 +51,7 @@ class OutcomeModel:
 
     def at(self, value: float) -> tuple[Array, Array]:
         """The linear predictor and the fit's matrix, had every row that value."""
-        own, matrix = self.own(np.full(len(self.fit.eta), value)), self.fit.matrix.copy()
+        own, matrix = self.own(np.full(len(self.fit.eta), value)), self.fit.matrix.dense.copy()
         matrix[:, matrix.shape[1] - len(own) :] = own.T
         eta = self.response.offset + matrix @ self.fit.coefficients
         if isinstance(self.response, Absorbed):
@@ -80,13 +81,15 @@ def outcome_model(
     others = sample.basis.part(null.columns).plus(null.selected).plus(own_basis(within[1:].T))
     # The term's fit by the others undoes, to first order, what smoothing them would pass on to it.
     followed = own_basis(nuisance.x.cross_fitted[: len(modifiers) and None].T, 1.0, -1)
-    basis = others.plus(followed).plus(Basis(columns.T, penalty, blocks + OWN_BLOCKS, {}))
+    basis = others.plus(followed).plus(
+        Basis(Columns.of(columns.T), penalty, blocks + OWN_BLOCKS, {})
+    )
     networks = np.broadcast_to(null.of_networks, (2, len(term.values)))[1]
     response = replace(with_baselines or sample.response, offset=sample.response.offset + networks)
 
     def reference(fit: AdditiveFit) -> Reference:
         outlying = null.is_outlying
-        left = Residuals.of(response, sample.units, fit.eta, fit.hat_factor, outlying, 1.0)
+        left = Residuals.of(response, sample.units, fit.eta, fit.hat, outlying, 1.0)
         return choose_reference(sample.steps.references, left)
 
     fit = basis.fit(response)
@@ -113,7 +116,7 @@ def _nuisance(sample: Sample, term: Term) -> Nuisance:
     return nuisance
 
 
-def _shapes(sample: Sample, term: Term, n_groups: int) -> tuple[Columns, Array]:
+def _shapes(sample: Sample, term: Term, n_groups: int) -> tuple[Functions, Array]:
     """The term's main effect, and a penalty for each of its functions."""
     first, *more = (sample.design.covariates[f] for f in term.covariates)
     if term.can_curve and first.written.wrapper == "lin" and not more:
@@ -124,7 +127,7 @@ def _shapes(sample: Sample, term: Term, n_groups: int) -> tuple[Columns, Array]:
     return (lambda values: ((basis(values) - middle) @ rotation).T), penalty
 
 
-def _lines(term: Term) -> Columns:
+def _lines(term: Term) -> Functions:
     """What the other terms may multiply. A factor has all its levels, so that none is favoured."""
     basis = CurveBasis.of(term, 2)
     if not term.can_curve:

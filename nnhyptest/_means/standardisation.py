@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._design import Response, Term
 from .._design.families import BINOMIAL, TRIALS
 from .._design.responses import Absorbed, profiled
@@ -40,7 +41,7 @@ class Balance(NamedTuple):
     def of(cls, model: OutcomeModel) -> "Balance":
         projection, kept = Projection.of(model.fit), []
         for functions, strength in [*model.nuisance.controls, model.nuisance.rough]:
-            projection = projection.also_off(model.fit.matrix, functions, strength)
+            projection = projection.also_off(model.fit.matrix, Columns.of(functions.T), strength)
             kept.append(functions[np.broadcast_to(strength, len(functions)) > 0])
         return cls(np.vstack(kept), projection)
 
@@ -48,7 +49,10 @@ class Balance(NamedTuple):
         if not len(self.functions):
             return 0.0
         return (
-            self.functions @ imbalance @ self.projection.further_inverse @ self.projection.further
+            self.functions
+            @ imbalance
+            @ self.projection.further_inverse
+            @ self.projection.further.dense.T
         )
 
 

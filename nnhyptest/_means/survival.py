@@ -88,7 +88,7 @@ class Cause:
             return hazards.relative[:, None] * over_time
 
         at_events = on_steps / hazards.totals[:, None]
-        pulls = fit.inverse @ (on_coefficients - fit.matrix.T @ expected(at_events))
+        pulls = fit.inverse @ (on_coefficients - (expected(at_events).T @ fit.matrix).T)
         changes = fit.matrix @ pulls
         of_events = response.row_weights[events, None] * at_events
         at_events = at_events - hazards.means(changes)
@@ -96,7 +96,7 @@ class Cause:
         found[events] += response.row_weights[events, None] * at_events
         # Leverage takes variance from a residual: all of it, from the last row at risk.
         shares = (hazards.relative[events] / hazards.totals).clip(max=1)
-        leverages = (fit.hat_factor**2).sum(axis=1) * fit.weights * response.row_weights
+        leverages = fit.hat.leverages * fit.weights * response.row_weights
         deviations = np.sqrt(np.concatenate([shares, leverages, self.model.bias]))
         return found, np.vstack([of_events, changes, pulls]) * deviations[:, None]
 

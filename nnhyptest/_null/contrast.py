@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._design.grouped_responses import NOTHING_WITHIN
 from .._design.responses import whitened
 from .partial import Partial
@@ -40,7 +41,7 @@ class Contrast:
     def direction(self) -> Array:
         """What the fit gains as the coefficient grows by 1, and the others follow."""
         fit = self.partial.fit
-        return fit.matrix @ fit.inverse[self.column] / fit.inverse[self.column, self.column]
+        return fit.matrix @ (fit.inverse[self.column] / fit.inverse[self.column, self.column])
 
     @cached_property
     def information(self) -> float:
@@ -84,17 +85,19 @@ class Contrast:
             scores = -changes * self.information
             return partial.reference.pvalues(self.direction[None], scores, is_fitted=True)
         etas = (partial.fit.eta + change * self.direction for change in changes)
-        return np.array([_tested(partial, self.direction[None], eta, self.rows) for eta in etas])
+        direction = Columns.of(self.direction[:, None])
+        return np.array([_tested(partial, direction, eta, self.rows) for eta in etas])
 
 
 def joint_pvalue(partial: Partial) -> float:
     """That all its coefficients are 0."""
-    fit, columns = partial.fit, partial.fit.matrix[:, 1:]
+    fit = partial.fit
+    columns = fit.matrix.take(np.arange(1, fit.matrix.shape[1]))
     eta = fit.eta - columns @ fit.coefficients[1:]
-    return _tested(partial, columns.T, eta, np.ones(len(eta), bool))
+    return _tested(partial, columns, eta, np.ones(len(eta), bool))
 
 
-def _tested(partial: Partial, directions: Array, eta: Array, rows: Array) -> float:
+def _tested(partial: Partial, directions: Columns, eta: Array, rows: Array) -> float:
     """The compared `rows` get an intercept anew, so that they keep their total."""
     response, reference = partial.response, partial.reference
 
@@ -110,5 +113,5 @@ def _tested(partial: Partial, directions: Array, eta: Array, rows: Array) -> flo
             break
         eta = eta + rows * (step if response.family.is_least_squares else np.clip(step, -1, 1))
     reference, (shared, own) = reference.at(eta), along_rows(eta)
-    directions = directions - np.outer(directions @ shared / own, rows)
-    return reference.joint_pvalue(directions, directions @ response.scores(eta), is_fitted=True)
+    directions = directions.minus(Columns.of(1.0 * rows[:, None]), shared[None] @ directions / own)
+    return reference.joint_pvalue(directions, response.scores(eta) @ directions, is_fitted=True)

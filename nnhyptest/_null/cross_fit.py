@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .._additive.reml import LEVERAGE_CAP, AdditiveFit
+from .._additive.leverage import LEVERAGE_CAP
+from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._base.seeds import Key
 from .._design import Response
@@ -16,6 +17,7 @@ from .units import N_FOLDS, Units
 EPOCHS, RATE, DECAY = 100, 0.03, 0.97
 BLEND_WEIGHTS = np.linspace(0, 1, 41)
 REFERENCE_ROWS = 500  # at which the settings here and of the learners were calibrated
+LONG_ROWS, FEWEST_EPOCHS = 20_000, 6  # past so many rows the epochs fall faster, but not below
 MOST_DILUTION = 4.0
 SPLIT_ROWS, MOST_SPLITS = 1_000, 4  # splits times rows; with more rows one split is steady enough
 
@@ -37,7 +39,8 @@ def schedule(n_rows: int, epochs: int, rate: float, decay: float, l2: float, key
     """
     size = n_rows / REFERENCE_ROWS
     batch = 4 * max(1, round(8 * min(size, size**0.5)))
-    fewer = max(1, round(epochs / max(1, size) ** 0.3))
+    fewer = round(epochs / max(1, size) ** 0.3 / max(1, n_rows / LONG_ROWS) ** 0.4)
+    fewer = max(fewer, min(epochs, FEWEST_EPOCHS))
     return Schedule("adam", fewer, rate, decay ** (epochs / fewer), l2 / max(1, size), batch, key)
 
 
@@ -106,7 +109,7 @@ def _split(
     """It ends with the lines' fits and each L2's, both in sample and out of fold."""
     y, folds = response.y, units.split(split)
     linear = lines.without_folds(folds)
-    base = near(linear @ lines.matrix.T + response.offset, lines)
+    base = near((lines.matrix @ linear.T).T + response.offset, lines)
     loss, targets, offset, scale, weights = response.training(base)
     task = Task(Inputs(inputs), targets, loss, units.training_weights(split) * weights, offset)
     sizes, masks = (inputs.shape[1], *shape.hidden), None if mask is None else [mask]

@@ -18,7 +18,7 @@ from .soft_clip import soft_clipped
 
 def relevant_others(sample: Sample, terms: tuple[Term, ...], fit: NullFit) -> Array:
     """The design's columns that matter most to a fit."""
-    others = np.array(sample.design.other_columns(terms), np.intp)
+    others = sample.other_columns(terms)
     fitted, scores = fit.fitted - fit.response.offset, fit.response.scores(fit.held_out)
     return others[most_relevant(sample.clipped[:, others], fitted, scores)]
 
@@ -29,7 +29,9 @@ def efficient(sample: Sample, terms: tuple[Term, ...], fit: NullFit, others: Arr
     may_vary = response.family.has_dispersion and not sample.knows_variances
     if sample.steps.weighs and may_vary and not response.has_groups:
         count = np.isin(fit.columns, sample.basis.columns(sample.other_components(terms))).sum()
-        part = fit.gam.matrix[:, :count] @ fit.gam.coefficients[:count] + response.offset
+        part = (
+            fit.gam.matrix.take(np.arange(count)) @ fit.gam.coefficients[:count] + response.offset
+        )
         predictors = sample.clipped[:, others].astype(float)
         if np.ptp(part) > 1e-9 * abs(part).max():
             predictors = np.c_[predictors, soft_clipped((part - part.mean()) / part.std())]

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.bases import centred
+from .._base.columns import Columns
 from .._design import Term
 from .contrast import Contrast, joint_pvalue
 from .partial import Nuisance, Partial, fit_beside, own_basis
@@ -36,10 +37,16 @@ def columns_of(term: Term) -> Array:
     return centred(term.standardised[None])
 
 
-def winsorised(terms: tuple[Term, ...]) -> Array:
-    """Their columns, with far values drawn in. Those are where the other terms' fits miss most."""
-    each = (SoftClip.of(x).exact(x) if t.can_curve else x for t in terms for x in columns_of(t))
-    return np.vstack(list(each))
+def centred_columns(term: Term) -> Columns:
+    if term.levels:
+        return Columns.of_levels(term.values, len(term.levels))
+    return Columns.of(centred(columns_of(term)).T)
+
+
+def winsorised(term: Term) -> Columns:
+    """With far values drawn in. Those are where the other terms' fits miss most."""
+    own = centred_columns(term)
+    return Columns.of(SoftClip.of(own.dense).exact(own.dense)) if term.can_curve else own
 
 
 def lines(sample: Sample, terms: tuple[Term, ...]) -> Lines:
@@ -47,17 +54,18 @@ def lines(sample: Sample, terms: tuple[Term, ...]) -> Lines:
     key = sample.key.child("lines", *(term.position for term in terms))
     with sample.lock(key):
         if key not in sample.shared:
-            own = own_basis(np.vstack([columns_of(term) for term in terms]).T)
+            own = own_basis(Columns.of(*map(centred_columns, terms)))
             nuisance = fit_beside(sample, terms, own, key)
-            sample.shared[key] = _lines(replace(nuisance, instruments=winsorised(terms)))
+            instruments = Columns.of(*map(winsorised, terms))
+            sample.shared[key] = _lines(replace(nuisance, instruments=instruments))
     return sample.shared[key]
 
 
 def _lines(nuisance: Nuisance) -> Lines:
     sample, response = nuisance.sample, nuisance.sample.response
-    plain = weighted = nuisance.partial(response, nuisance.projection(response))
+    plain = weighted = nuisance.partial(response, projection := nuisance.projection(response))
     everywhere, unexplained = np.ones(len(response.y), bool), 1 - nuisance.x.explained
-    columns = enumerate(nuisance.own.matrix.T, 1)
+    columns = ((at + 1, nuisance.own.matrix[:, at]) for at in range(len(nuisance.start)))
     is_estimable = any(
         Contrast(plain, *each, everywhere, unexplained).is_estimable for each in columns
     )
@@ -72,10 +80,10 @@ def _lines(nuisance: Nuisance) -> Lines:
 
     pvalue = without_rough = efficient = of_all(plain)
     if nuisance.rough.strength:
-        projection = nuisance.projection(response, with_rough=False)
-        without_rough = of_all(nuisance.partial(response, projection))
+        trusting = nuisance.projection(response, with_rough=False)
+        without_rough = of_all(nuisance.partial(response, trusting))
     if (response := nuisance.efficient) is not sample.response:
-        weighted = nuisance.partial(response, nuisance.projection(response))
+        weighted = nuisance.partial(response, projection := nuisance.projection(response))
         efficient = of_all(weighted)
-    beyond = ResidualNull.of(nuisance, weighted)
+    beyond = ResidualNull.of(nuisance, weighted, projection)
     return Lines(plain, is_estimable, pvalue, without_rough, weighted, efficient, beyond)

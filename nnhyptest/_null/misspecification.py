@@ -8,6 +8,7 @@ out of fold, in scaled deviance.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import linalg
 
 from .._base.arrays import Array
@@ -20,7 +21,7 @@ MOST_INPUTS = 10  # among more, the kernel's leading functions are all smooth
 SHARPNESS = 8  # of the kernel, over a whole range of ranks
 LANDMARKS = 600  # rows, through which the kernel of more rows is approximated
 MOST_CELLS = 5_000_000  # functions times rows
-ROWS_AT_ONCE = 2_000
+ROWS_AT_ONCE = 100
 
 
 def degree(gain: float) -> float:
@@ -48,12 +49,13 @@ def doubt(y: Gains, x: Gains) -> float:
 def rough_functions(inputs: Array, count: int) -> Array:
     """``(count or fewer, rows)``: the leading eigenfunctions of a kernel of the inputs' ranks, made
     of the products of two and of three inputs' own kernels."""
-    places = (SHARPNESS * ranks(inputs) / len(inputs)).astype(np.float32)
+    places = np.exp(SHARPNESS * ranks(inputs) / len(inputs)).astype(np.float32)
     step = len(places) / min(len(places), LANDMARKS)
     landmarks = places[np.arange(0, len(places) - 0.5, step).astype(int)]
 
     def kernel(rows: Array) -> Array:
-        each = (np.exp(-abs(a[:, None] - b)) for a, b in zip(rows.T, landmarks.T, strict=True))
+        pairs = zip(rows.T[..., None], np.ascontiguousarray(landmarks.T), strict=True)
+        each = (np.minimum(a * (1 / b), (1 / a) * b) for a, b in pairs)  # exp(-|difference|)
         mean = sum(each, np.float32(0)) / inputs.shape[1]
         return mean * mean * (1 + mean)
 
@@ -63,6 +65,9 @@ def rough_functions(inputs: Array, count: int) -> Array:
     )
     vectors = vectors[:, ::-1][:, :count]
     if len(places) > len(landmarks):
-        blocks = np.array_split(places, -(-len(places) // ROWS_AT_ONCE))
-        vectors = np.vstack([kernel(block) @ vectors for block in blocks])
-    return (vectors / np.sqrt((vectors**2).mean(axis=0))).T.astype(float)
+        patterns = pd.util.hash_pandas_object(pd.DataFrame(places), index=False).to_numpy()
+        _, firsts, repeated = np.unique(patterns, return_index=True, return_inverse=True)
+        blocks = np.array_split(places[firsts], -(-len(firsts) // ROWS_AT_ONCE))
+        vectors = np.ascontiguousarray(vectors)
+        vectors = np.vstack([kernel(block) @ vectors for block in blocks])[repeated]
+    return (vectors / np.sqrt((vectors**2).mean(axis=0))).T.astype(float, order="C")

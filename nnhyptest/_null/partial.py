@@ -16,6 +16,7 @@ from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
 from .._base.bases import centred
+from .._base.columns import Columns
 from .._base.seeds import Key
 from .._design import Response, Term
 from . import orthogonalisation
@@ -30,13 +31,13 @@ from .sample import GivenOthers, Sample
 # From each term's ``(inputs, rows)``, as the other terms predict them, to ``(functions, rows)``.
 Expected = Callable[[list[Array]], Array]
 OWN_BLOCKS = 1_000_000  # from here on, a block is none of the sample's
+ALIASED = 1e-13  # of the largest variance among the own columns
 
 
 @dataclass(frozen=True)
 class Partial:
     """The `fit` of an intercept and the projected columns, with the nuisance fit as its offset."""
 
-    projection: Projection
     fit: AdditiveFit
     reference: Reference
 
@@ -56,7 +57,7 @@ class Nuisance:
     controls: list[Controls]
     own: Basis
     start: Array
-    instruments: Array  # (columns, rows): the own ones, or others that follow them
+    instruments: Columns  # the own ones, or others that follow them
 
     @cached_property
     def others(self) -> Array:
@@ -78,8 +79,9 @@ class Nuisance:
     def projection(self, response: Response, *, with_rough: bool = True) -> Projection:
         gam = reweighted(self.fit.gam, self.sample.response, response)
         projection = Projection.of(gam, self.fit.columns)
-        for each in [*self.controls, self.rough] if with_rough else self.controls:
-            projection = projection.also_off(self.sample.basis.matrix, *each)
+        for functions, strength in [*self.controls, self.rough] if with_rough else self.controls:
+            columns = Columns.of(functions.T)
+            projection = projection.also_off(self.sample.basis.matrix, columns, strength)
         return projection
 
     def local(self, response: Response, projection: Projection) -> tuple[Basis, Response]:
@@ -89,34 +91,40 @@ class Nuisance:
         So what they leave of the columns serves as instruments.
         """
         matrix, own = self.sample.basis.matrix, self.own
-        if own.matrix.size:
-            root = np.sqrt(projection.weights)[:, None]
-            moved = projection.off_smoother(matrix, own.matrix.T)
-            left = projection.of_directions(matrix, self.instruments)
-            stage = (projection.whitened(each).T * root for each in (left, moved))
-            own = replace(own, matrix=left.T @ linalg.lstsq(*stage, cond=1e-9)[0])
+        if width := self.instruments.shape[1]:
+            moved = projection.off_smoother(matrix, own.matrix)
+            left = projection.of_columns(matrix, self.instruments)
+            both = projection.within_groups(Columns.of(left, moved))
+            stage = np.hsplit(both.gram(projection.weights)[:width], [width])
+            own = replace(own, matrix=left.times(_least_squares(*stage)))
         offset = self.fit.fitted - own.matrix @ self.start
         return self.sample.basis.of([]).plus(own), replace(response, offset=offset)
 
     def partial(self, response: Response, projection: Projection) -> Partial:
         basis, local = self.local(response, projection)
         fit = basis.fit(local)
-        return Partial(projection, fit, self.reference(local, fit))
+        return Partial(fit, self.reference(local, fit))
 
     def reference(self, response: Response, fit: AdditiveFit) -> Reference:
         """Of the residuals about a `local` fit."""
         sample, null = self.sample, self.fit
-        factor = np.hstack([null.gam.hat_factor, fit.hat_factor_beyond_mean])
+        hat = null.gam.hat + fit.hat_beyond_mean
         is_outlying = null.is_outlying & (response.y != null.response.y)
-        residuals = Residuals.of(
-            response, sample.units, fit.eta, factor, is_outlying, null.optimism
-        )
+        residuals = Residuals.of(response, sample.units, fit.eta, hat, is_outlying, null.optimism)
         return choose_reference(sample.steps.references, residuals)
 
 
-def own_basis(columns: Array, penalty: Array | float = 0.0, block: Array | int = 0) -> Basis:
+def _least_squares(gram: Array, cross: Array) -> Array:
+    return linalg.lstsq(gram, cross, cond=ALIASED, lapack_driver="gelsy")[0]
+
+
+def own_basis(
+    columns: Array | Columns, penalty: Array | float = 0.0, block: Array | int = 0
+) -> Basis:
+    """An array is centred here."""
     each = np.ones(columns.shape[1], int)
-    return Basis(columns - columns.mean(axis=0), each * penalty, each * block + OWN_BLOCKS, {})
+    matrix = columns if isinstance(columns, Columns) else Columns.of(centred(columns.T).T)
+    return Basis(matrix, each * penalty, each * block + OWN_BLOCKS, {})
 
 
 def fit_beside(
@@ -142,6 +150,6 @@ def fit_beside(
     controls = orthogonalisation.along_fit(fit, x) if null.others.size else []
     controls += orthogonalisation.of_blocks(sample, terms, x)
     if expected and controls:
-        each = np.split(x.expected(fit.gains), np.cumsum([sample.n_inputs(t) for t in in_order]))
+        each = np.split(x.expected(fit.gains), np.cumsum([sample.n_predicted(t) for t in in_order]))
         controls.append(Controls(expected([each[in_order.index(term)] for term in terms])))
-    return Nuisance(sample, terms, fit, x, controls, own, start, own.matrix.T)
+    return Nuisance(sample, terms, fit, x, controls, own, start, own.matrix)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .units import Units, effective_count
 
 RIDGES = (0.02, 0.2)  # for each row, on the coefficient of a standardised predictor
@@ -71,4 +72,5 @@ def _log_sizes(matrix: Array, gram: Array, penalty: Array, sizes: Array) -> Addi
         coefficients = inverse @ (matrix.T @ (eta + residuals))
         eta = matrix @ coefficients
         residuals = np.minimum(sizes * np.exp(-eta), LARGEST_SIZE) - 1
-    return AdditiveFit(matrix, coefficients, penalty, inverse, eta, np.ones(len(eta)), residuals)
+    ones = np.ones(len(eta))
+    return AdditiveFit(Columns.of(matrix), coefficients, penalty, inverse, eta, ones, residuals)

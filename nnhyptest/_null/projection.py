@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._additive.reml import AdditiveFit
+from .._additive.reml import AdditiveFit, cross
 from .._base.arrays import Array
-from .._design.responses import Profiling, profiled, whitened
+from .._base.columns import Columns
+from .._design.responses import GroupEffects, Profiling, profiled, whitened
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,9 @@ class Projection:
 
     weights: Array
     columns: Array
-    selected: Array
+    selected: Columns
     inverse: Array
-    further: Array  # (functions, rows), also taken out, by a ridge regression
+    further: Columns  # also taken out, by a ridge regression
     ridges: Array
     further_inverse: Array
     profiling: Profiling | None  # with one, ``W`` is that times ``I - K``
@@ -29,63 +30,69 @@ class Projection:
     @classmethod
     def of(cls, gam: AdditiveFit, columns: Array | None = None) -> "Projection":
         """Without `columns`, its `matrix` is the fit's own."""
-        columns = np.arange(gam.matrix.shape[1]) if columns is None else columns
-        selected, none = gam.matrix[:, len(columns) :].copy(), np.empty((0, len(gam.eta)))
-        return cls(
-            gam.weights, columns, selected, gam.inverse, none, none[:, 0], none, gam.profiling
-        )
+        every = np.arange(gam.matrix.shape[1])
+        columns = every if columns is None else columns
+        selected, none = gam.matrix.take(every[len(columns) :]), gam.matrix.take(every[:0])
+        further = none, np.empty(0), np.empty((0, 0))
+        return cls(gam.weights, columns, selected, gam.inverse, *further, gam.profiling)
 
-    def on_own_columns(self, matrix: Array) -> "tuple[Projection, Array]":
-        """With a `matrix` of those alone, for many calls."""
-        own = matrix.take(self.columns, axis=1)
-        return replace(self, columns=np.arange(len(self.columns))), own
+    def on_own_columns(self, matrix: Columns) -> "tuple[Projection, Columns]":
+        """With a `matrix` of all its own, for many calls."""
+        own, none = self._design(matrix), self.columns[:0]
+        return replace(self, columns=np.arange(own.shape[1]), selected=own.take(none)), own
 
     def also_off(
-        self, matrix: Array, functions: Array, strength: Array | float = 1.0, ridge: float = 1.0
+        self,
+        matrix: Columns,
+        functions: Columns,
+        strength: Array | float = 1.0,
+        ridge: float = 1.0,
     ) -> "Projection":
-        """Further off that share of what the smoother leaves of these ``(functions, rows)``.
+        """Further off that share of what the smoother leaves of these.
 
         A `ridge` of so many rows spares a function of which the smoother leaves next to nothing.
         """
-        strengths = np.broadcast_to(strength, len(functions))
-        functions, strengths = functions[strengths > 0], strengths[strengths > 0]
-        if not len(functions):
+        strengths = np.broadcast_to(strength, functions.shape[1])
+        if not len(kept := np.flatnonzero(strengths > 0)):
             return self
-        new = self.off_smoother(matrix, functions)
-        ridges = (self._weighted(new) * new).sum(axis=1) * (1 / strengths - 1)
-        ridges += self.weights.mean() * ridge
-        further, ridges = np.vstack([self.further, new]), np.append(self.ridges, ridges)
-        inverse = np.linalg.inv(self._weighted(further) @ further.T + np.diag(ridges))
+        further = Columns.of(self.further, self.off_smoother(matrix, functions.take(kept)))
+        gram = cross(further, further, self.weights, self.profiling)
+        ridges = gram.diagonal()[-len(kept) :] * (1 / strengths[kept] - 1)
+        ridges = np.append(self.ridges, ridges + self.weights.mean() * ridge)
+        inverse = np.linalg.inv(gram + np.diag(ridges))
         return replace(self, further=further, ridges=ridges, further_inverse=inverse)
 
-    def __call__(self, matrix: Array, residuals: Array) -> Array:
-        residuals = residuals - self._weighted(self._smoothed(matrix, residuals))
-        if len(self.further):
-            residuals = residuals - self._weighted(self._further(residuals))
+    def __call__(self, matrix: Columns, residuals: Array) -> Array:
+        steps = (self._design(matrix), self.inverse), (self.further, self.further_inverse)
+        for columns, inverse in steps[: 1 + bool(len(self.ridges))]:
+            fitted = (columns @ (residuals @ columns @ inverse).T).T
+            residuals = residuals - self.weights * profiled(fitted, self.profiling)
         return residuals
 
-    def of_directions(self, matrix: Array, directions: Array) -> Array:
+    def of_directions(self, matrix: Columns, directions: Array) -> Array:
         """The transpose: these score any residuals as `directions` score the projected ones."""
-        if len(self.further):
-            directions = directions - self._further(self._weighted(directions))
-        return self.off_smoother(matrix, directions)
+        return self.of_columns(matrix, Columns.of(directions.T)).dense.T
 
-    def off_smoother(self, matrix: Array, directions: Array) -> Array:
-        return directions - self._smoothed(matrix, self._weighted(directions))
+    def of_columns(self, matrix: Columns, columns: Columns) -> Columns:
+        if len(self.ridges):
+            columns = self._off(self.further, self.further_inverse, columns)
+        return self.off_smoother(matrix, columns)
+
+    def off_smoother(self, matrix: Columns, columns: Columns) -> Columns:
+        return self._off(self._design(matrix), self.inverse, columns)
 
     def whitened(self, directions: Array) -> Array:
         """What any groups leave of them."""
         return whitened(directions, self.profiling)
 
-    def _weighted(self, functions: Array) -> Array:
-        return self.weights * profiled(functions, self.profiling)
+    def within_groups(self, columns: Columns) -> Columns:
+        """The same."""
+        has_groups = isinstance(self.profiling, GroupEffects)
+        return Columns.of(self.whitened(columns.dense.T).T) if has_groups else columns
 
-    def _smoothed(self, matrix: Array, weighted: Array) -> Array:
-        sums = np.hstack([(weighted @ matrix)[:, self.columns], weighted @ self.selected])
-        coefficients = np.zeros((len(sums), matrix.shape[1]))
-        coefficients[:, self.columns], added = np.hsplit(sums @ self.inverse, [len(self.columns)])
-        combined = coefficients @ matrix.T
-        return combined + added @ self.selected.T if added.size else combined
+    def _design(self, matrix: Columns) -> Columns:
+        are_all = np.array_equal(self.columns, np.arange(matrix.shape[1]))
+        return Columns.of(matrix if are_all else matrix.take(self.columns), self.selected)
 
-    def _further(self, weighted: Array) -> Array:
-        return weighted @ self.further.T @ self.further_inverse @ self.further
+    def _off(self, design: Columns, inverse: Array, columns: Columns) -> Columns:
+        return columns.minus(design, inverse @ cross(design, columns, self.weights, self.profiling))

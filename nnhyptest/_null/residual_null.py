@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .partial import Nuisance, Partial
 from .projection import Projection
 from .reference import Reference
@@ -19,30 +20,33 @@ class ResidualNull:
     reference: Reference
     projection: Projection  # also off the terms' own columns
     others: Array  # the inputs with which the tested ones may be seen to interact
-    # (rows, tested inputs), less their fits by the others, so that an interaction among the others
+    # The tested inputs less their fits by the others, so that an interaction among the others
     # cannot pass for one with them.
-    unexplained: Array
+    left: Columns
     outlying: tuple[int, ...]  # rows
     doubt: float  # the strength of the rough functions in the projection
     n_effective: float  # the independent units on which the terms' lines in effect rest
 
     @classmethod
-    def of(cls, nuisance: Nuisance, partial: Partial) -> "ResidualNull":
-        sample, x, projection = nuisance.sample, nuisance.x, partial.projection
-        left = projection.whitened(projection.of_directions(sample.basis.matrix, x.inputs))
-        n_effective = effective_count(
-            sample.units.totals((left**2).sum(axis=0) * projection.weights)
-        )
+    def of(cls, nuisance: Nuisance, partial: Partial, projection: Projection) -> "ResidualNull":
+        sample, x = nuisance.sample, nuisance.x
+        inputs = Columns.of(*map(sample.own_inputs, nuisance.terms))
+        left = projection.within_groups(projection.of_columns(sample.basis.matrix, inputs))
+        n_effective = effective_count(sample.units.totals(left.squares() * projection.weights))
         return cls(
             nuisance.fitted,
             partial.reference,
-            projection.also_off(sample.basis.matrix, nuisance.own.matrix.T, ridge=1e-6),
+            projection.also_off(sample.basis.matrix, nuisance.own.matrix, ridge=1e-6),
             nuisance.others,
-            _standardised((x.inputs - x.fitted).T),
+            Columns.of(*x.left),
             tuple(np.flatnonzero(nuisance.fit.is_outlying).tolist()),
             float(np.max(nuisance.rough.strength)),
             n_effective,
         )
+
+    def unexplained(self, columns: Array | slice = slice(None)) -> Array:
+        """``(rows, columns)`` of `left`, on one scale."""
+        return _standardised(self.left[:, columns])
 
     @property
     def observed(self) -> Array:

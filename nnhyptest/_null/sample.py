@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,13 @@ from .._additive.curvatures import Curvatures
 from .._additive.model import Component, own_components, working_model
 from .._additive.thinning import worthwhile
 from .._base.arrays import Array
+from .._base.columns import Columns, Piece
 from .._base.seeds import Key
 from .._design import Design, Response, Term
 from .._design.responses import Absorbed, Categories
 from .._engines import Engines
 from .full_model import FullModel
+from .level_scores import N_SCORES, level_scores, levels_left
 from .misspecification import Gains, degree
 from .null_model import Entry, Null, NullFit, Problem, Stage, fit_in_stages
 from .reference import REFERENCES, Reference, knows_variances
@@ -45,7 +48,8 @@ class Steps:
 
 
 class GivenOthers(NamedTuple):
-    """Soft-clipped inputs and their fits by the other terms, each ``(inputs, rows)``."""
+    """Soft-clipped inputs and their fits by the other terms, each ``(inputs, rows)``. A factor of
+    many levels has its `level_scores` for inputs."""
 
     inputs: Array
     fitted: Array
@@ -54,12 +58,15 @@ class GivenOthers(NamedTuple):
     undersmoothed: Array  # (any number, rows), as in `NullFit`
     strengths: Array  # of those
     variances: Array  # of the inputs, within any absorbed groups
+    errors: Array  # what `held_out` leaves of those
+    left: tuple[Columns, ...]  # each of the terms' `own_inputs`, less its fit
     gains: Gains  # the largest of any input
 
     @classmethod
     def joined(cls, parts: "list[GivenOthers]") -> "GivenOthers":
-        *arrays, gains = zip(*parts, strict=True)
-        return cls._make([*map(np.concatenate, arrays), Gains(*np.max(gains, axis=0))])
+        *arrays, left, gains = zip(*parts, strict=True)
+        most = Gains(*np.max(gains, axis=0))
+        return cls._make([*map(np.concatenate, arrays), tuple(chain(*left)), most])
 
     def expected(self, y: Gains) -> Array:
         """In sample a network is less biased, but has learnt some of the very noise that a test
@@ -69,7 +76,7 @@ class GivenOthers(NamedTuple):
     @property
     def explained(self) -> float:
         """The out-of-fold R-squared."""
-        return float(1 - ((self.inputs - self.held_out) ** 2).mean() / self.variances.mean())
+        return float(1 - self.errors.sum() / self.variances.sum())
 
 
 @dataclass(eq=False)
@@ -133,22 +140,53 @@ class Sample:
         return knows_variances(self.response, self.units)
 
     @cached_property
+    def _soft_clips(self) -> list[SoftClip]:
+        pieces = self.design.inputs.pieces
+        return [
+            SoftClip.of(t) if codes is None else SoftClip.none(t.shape[1]) for t, codes in pieces
+        ]
+
+    @property
     def soft_clip(self) -> SoftClip:
-        return SoftClip.of(self.design.inputs)
+        return SoftClip(*np.hstack([astuple(own) for own in self._soft_clips]))
 
     @cached_property
-    def clipped(self) -> Array:
-        return self.soft_clip(self.design.inputs)
+    def clipped(self) -> Columns:
+        each = zip(self._soft_clips, self.design.inputs.pieces, strict=True)
+        return Columns(tuple(Piece(own(table), codes) for own, (table, codes) in each))
+
+    @cached_property
+    def _are_seen(self) -> Array:
+        """Whether each input is one for the package's own networks: a rare level is not."""
+        are_seen = np.ones(self.design.n_inputs, bool)
+        for factor in self.design.covariates:
+            columns = np.array(factor.columns)
+            by_size = np.argsort(-self.design.centre[columns], kind="stable")
+            are_seen[columns[by_size[factor.n_seen :]]] = False
+        return are_seen
+
+    def other_columns(self, terms: tuple[Term, ...]) -> Array:
+        """Those that the networks may see."""
+        columns = np.array(self.design.other_columns(terms), np.intp)
+        return columns[self._are_seen[columns]]
+
+    def own_inputs(self, term: Term) -> Columns:
+        """The term as one input, or as a factor's indicators."""
+        if len(term.covariates) == 1:
+            return self.clipped.take(np.array(term.columns))
+        return Columns.of(soft_clipped(term.standardised[:, None]))
 
     def clipped_axis(self, term: Term) -> Array:
-        """``(rows, columns)``: the term as one input, or as a factor's indicators."""
-        if len(term.covariates) == 1:
-            return self.clipped[:, list(term.columns)]
-        return soft_clipped(term.standardised[:, None])
+        """``(rows, columns)``: those that the networks may see."""
+        return self.own_inputs(term)[:, self._are_seen[list(term.columns)][: self.n_inputs(term)]]
 
     def n_inputs(self, term: Term) -> int:
-        """Of its `clipped_axis`."""
+        """Of its `own_inputs`."""
         return len(term.columns) if len(term.covariates) == 1 else 1
+
+    def n_predicted(self, term: Term) -> int:
+        """Of its inputs in `given_others`."""
+        return N_SCORES if _has_many_levels(term) else self.n_inputs(term)
 
     def lines(self, term: Term) -> Array:
         """``(lines, rows)``: the term's inputs, or each of its levels against the rest."""
@@ -167,7 +205,7 @@ class Sample:
 
     def null(self, terms: tuple[Term, ...], enter: Entry) -> Null:
         components = self.other_components(terms)
-        columns = np.array(self.design.other_columns(terms), np.intp)
+        columns = self.other_columns(terms)
         others, tested = self.clipped[:, columns], frozenset(term.position for term in terms)
         if enter == "not at all":
             return Null(enter, components, others, columns, tested)
@@ -279,36 +317,59 @@ class Sample:
         return {key: own for key, own in self.shared.items() if isinstance(own, GivenOthers)}
 
     def _given_others(self, terms: tuple[Term, ...], key: Key) -> GivenOthers:
-        inputs = np.hstack([self.clipped_axis(term) for term in terms]).T.astype(float)
-        null, few = self.null(terms, "not at all"), len(inputs) <= MOST_PREDICTED
+        null = self.null(terms, "not at all")
+        few = sum(map(self.n_inputs, terms)) <= MOST_PREDICTED
         if self.is_large:  # of a multinomial response, all its pairs of levels share this fit
             has_levels = self.levels or self.comparisons[0] is not self
             few &= bool(has_levels or null.tested & self.full_model.notable)
         stages = [stage for stage in self.steps.stages if few or not stage.trains_networks]
-        lines, parts = self.basis.lines(null.components), []
+
+        def predicted(inputs: Array) -> GivenOthers:
+            each = inputs.T.astype(float)
+            return GivenOthers.joined([self._predicted(x, null, stages, key) for x in each])
+
+        def of_levels(term: Term) -> GivenOthers:
+            basis = self.basis.of(null.components)
+            found = predicted(level_scores(term, basis, null.others))
+            left, share = levels_left(term, basis, found.fitted)
+            return found._replace(variances=np.ones(1), errors=np.array([share]), left=(left,))
+
+        return GivenOthers.joined(
+            [
+                of_levels(t) if _has_many_levels(t) else predicted(self.clipped_axis(t))
+                for t in terms
+            ]
+        )
+
+    def _predicted(self, values: Array, null: Null, stages: list[Stage], key: Key) -> GivenOthers:
         prior = None if self.design.weights_are_trials else self.design.dataset.sampling.prior
         like = self.response.plain if null.tested <= self.design.absorbed else self.response
-        for values in inputs:
-            response = like.with_values(values, prior, self.units.replication)
-            fit = self.fit_null(null, response, key, stages)
-            on_lines = fit.gain_on(self.units.held_out(lines.fit(response)))
-            in_sample, held_out = np.broadcast_to(fit.of_networks, (2, len(values)))
-            fits = [fit.fitted, fit.held_out, fit.fitted - in_sample + held_out]
-            variance = values.var(keepdims=True)
-            # A random effect's prediction would depend on who dropped out, and so on the response.
-            if isinstance(response, Absorbed):
-                fits[:2] = map(response.completed, fits[:2])
-                variance = response.whitened(values[None], response.offset).var(axis=1) + 1e-12
-            more = np.reshape([eta for eta, _ in fit.undersmoothed], (-1, len(values)))
-            strengths = np.array([strength for _, strength in fit.undersmoothed])
-            rest = more, strengths, variance, fit.gains._replace(on_lines=on_lines)
-            parts.append(GivenOthers._make([*np.array([values, *fits])[:, None], *rest]))
-        return GivenOthers.joined(parts)
+        response = like.with_values(values, prior, self.units.replication)
+        fit = self.fit_null(null, response, key, stages)
+        on_lines = fit.gain_on(self.units.held_out(self.basis.lines(null.components).fit(response)))
+        in_sample, held_out = np.broadcast_to(fit.of_networks, (2, len(values)))
+        fits = [fit.fitted, fit.held_out, fit.fitted - in_sample + held_out]
+        variance = values.var(keepdims=True)
+        # A random effect's prediction would depend on who dropped out, and so on the response.
+        if isinstance(response, Absorbed):
+            fits[:2] = map(response.completed, fits[:2])
+            variance = response.whitened(values[None], response.offset).var(axis=1) + 1e-12
+        return GivenOthers._make(
+            [
+                *np.array([values, *fits])[:, None],
+                np.reshape([eta for eta, _ in fit.undersmoothed], (-1, len(values))),
+                np.array([strength for _, strength in fit.undersmoothed]),
+                variance,
+                np.mean((values - fits[1]) ** 2, keepdims=True),
+                (Columns.of((values - fits[0])[:, None]),),
+                fit.gains._replace(on_lines=on_lines),
+            ]
+        )
 
     @property
     def fits_at_once(self) -> int:
-        """How many null models one process may fit side by side. Each copies the basis."""
-        return max(2, FITTING_BYTES // (4 * self.basis.matrix.nbytes))
+        """How many null models one process may fit side by side."""
+        return max(2, FITTING_BYTES // (32 * self.design.n_rows * len(self.basis.penalty)))
 
     def lock(self, key: Key) -> threading.Lock:
         """Held while a shared value is worked out, so that other threads wait for it."""
@@ -320,3 +381,7 @@ class Sample:
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "comparisons"}
         return {**state, "shared": {}}
+
+
+def _has_many_levels(term: Term) -> bool:
+    return len(term.levels[1:]) > MOST_PREDICTED

@@ -31,6 +31,11 @@ class SoftClip:
         # The standardised inputs keep their own scales: a factor's indicators share one.
         return cls(median, spread, clipped.mean(axis=0), clipped.std(axis=0) / values.std(axis=0))
 
+    @classmethod
+    def none(cls, count: int) -> "SoftClip":
+        """For so many indicators, which lie within its bulk."""
+        return cls(np.zeros(count), np.ones(count), np.zeros(count), np.ones(count))
+
     def exact(self, values: Array) -> Array:
         u = (values - self.median) / self.spread
         bulk = np.clip(u, -LINEAR_WITHIN, LINEAR_WITHIN)

@@ -142,7 +142,8 @@ class Units:
 def _copies(design: Design) -> Array:
     """Rows with the same inputs that all have one response. A model could learn them by heart,
     which it cannot where their responses differ, as in most cells of a contingency table."""
-    patterns = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(design.inputs), index=False))[0]
+    inputs = pd.DataFrame(design.inputs.dense)
+    patterns = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
     are_alike = pd.Series(design.response.y).groupby(patterns).transform("nunique") == 1
     return pd.factorize(np.where(are_alike, patterns, -1 - np.arange(len(patterns))))[0]
 

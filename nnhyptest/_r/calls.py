@@ -144,7 +144,7 @@ def covariance(fit: Fit) -> dict[str, Any]:
 
 def residual_df(fit: Fit) -> int:
     design = fit._analysis.design
-    units, df = Units.of(design, 0), design.n_rows - design.inputs.shape[1] - 1
+    units, df = Units.of(design, 0), design.n_rows - design.n_inputs - 1
     df = min(df - design.response.n_absorbed, units.df)
     if count := len(fit._analysis.imputations):  # Barnard and Rubin's, of the least certain effect
         share = np.nan_to_num(fit.effects()["fmi"]).max()

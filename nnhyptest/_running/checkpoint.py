@@ -143,7 +143,7 @@ def _subject(setup: Setup) -> dict[str, Any]:
     outputs, sampling = None, dataset.sampling
     if network and isinstance(setup.network, TorchNetwork) and setup.learner:
         network["module"] = setup.learner.network.signature
-        outputs = setup.learner.network.probe(setup.design.inputs.shape[1])
+        outputs = setup.learner.network.probe(setup.design.n_inputs)
     clusters = [] if dataset.clusters is None else [dataset.clusters]
     clusters += [sampling.crossed.codes] if sampling.crossed else []
     survey = [sampling.whole.sizes, sampling.whole.factors] if sampling.whole else []

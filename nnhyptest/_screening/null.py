@@ -10,6 +10,7 @@ import numpy as np
 from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit
 from .._base.arrays import Array
+from .._base.columns import Columns
 from .._design import Response
 from .._design.families.family import CanonicalFamily
 from .._design.responses import profiled
@@ -30,7 +31,7 @@ IDLE = 0.05  # of the mean working weight, in the rows on which a partner rests
 class Noise:
     """A fit's residuals with their reference distribution, and what they are projected off."""
 
-    matrix: Array
+    matrix: Columns
     projection: Projection
     reference: Reference
 
@@ -46,7 +47,7 @@ class Noise:
     ) -> "Noise":
         """`eta` is the fit of the additive model `gam`, and of the `shared` fit's networks."""
         is_outlying = shared.is_outlying & (response.y != shared.response.y)
-        residuals = Residuals.of(response, units, eta, gam.hat_factor, is_outlying, shared.optimism)
+        residuals = Residuals.of(response, units, eta, gam.hat, is_outlying, shared.optimism)
         gam = reweighted(gam, shared.response, response)
         return cls(gam.matrix, Projection.of(gam), choose_reference(kinds, residuals))
 
@@ -85,7 +86,7 @@ class Noise:
     def left(self) -> float:
         """The share of an unrelated direction's variance that the projection leaves."""
         weights, inverse = self.projection.weights, self.projection.inverse
-        leverages = weights * np.einsum("ij,ij->i", self.matrix @ inverse, self.matrix)
+        leverages = weights * np.vecdot(self.matrix @ inverse, self.matrix.dense)
         return float(1 - np.average(leverages.clip(max=1), weights=weights))
 
 

@@ -8,6 +8,7 @@ from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit, fit_additive
 from .._base.arrays import Array
 from .._base.bases import centred, hats, ranks
+from .._base.columns import Columns
 from .._design import Response
 from .null import Noise, SharedNull
 from .scores import NOTHING_LEFT, Scores
@@ -49,7 +50,7 @@ def own_pvalues(null: SharedNull, scores: Scores, at: int, hypothesis: str) -> t
 def own_estimate(null: SharedNull, scores: Scores, at: int) -> tuple[float, float]:
     """The coefficient of its standardised line, and the standard error."""
     noise, gam = _refitted(null, scores, at, "nonlinearity", null.response)
-    influence = gam.inverse[-1:] @ gam.matrix.T
+    influence = (gam.matrix @ gam.inverse[-1])[None]
     error, scale = np.sqrt(noise.reference.variances(influence)[0]), scores.candidates.x[at].std()
     return gam.coefficients[-1] / scale, error / scale
 
@@ -104,4 +105,4 @@ def _own_columns(
     sizes = np.sqrt((columns**2).mean(axis=1))
     penalty, kept = 1.0 * (np.arange(len(columns)) < len(curves)), sizes > 1e-5
     block = np.full(kept.sum(), null.basis.block.max() + 1)
-    return Basis((columns[kept] / sizes[kept, None]).T, penalty[kept], block, {})
+    return Basis(Columns.of((columns[kept] / sizes[kept, None]).T), penalty[kept], block, {})

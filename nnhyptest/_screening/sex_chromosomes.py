@@ -98,7 +98,7 @@ def _is_determined(sexes: Array, design: Design) -> bool:
     """By the covariates or the baseline hazards, among those whose sex is known."""
     is_known, response = sexes != UNKNOWN, design.response
     strata = response.risk.strata if isinstance(response, Censored) else np.zeros(len(sexes))
-    columns = pd.DataFrame(np.c_[sexes == MALE, design.inputs][is_known])
+    columns = pd.DataFrame(np.c_[sexes == MALE, design.inputs.dense][is_known])
     centred = (columns - columns.groupby(strata[is_known]).transform("mean")).to_numpy()
     males, inputs = centred[:, 0], centred[:, 1:]
     left = males - inputs @ np.linalg.lstsq(inputs, males)[0]

@@ -98,13 +98,12 @@ def _groups(sample: Sample, fit: NullFit) -> list[Array]:
     basis = sample.basis.of(sample.components)
     ranks = np.arange(len(basis.block)) - np.searchsorted(basis.block, basis.block)
     curves = [basis.matrix[:, (basis.penalty > 0) & (ranks == rank)].T for rank in range(3)]
-    groups = [basis.unpenalised().matrix.T, curves[0], np.vstack(curves[1:])]
+    groups = [basis.unpenalised().matrix.dense.T, curves[0], np.vstack(curves[1:])]
     if fit.selected:
-        groups.insert(1, fit.selected.matrix.T)
+        groups.insert(1, fit.selected.matrix.dense.T)
     scores = sample.response.scores(fit.held_out)
-    few = sample.clipped[
-        :, most_relevant(sample.clipped, fit.fitted, scores, misspecification.MOST_INPUTS)
-    ]
+    inputs = sample.clipped[:, sample.other_columns(())]
+    few = inputs[:, most_relevant(inputs, fit.fitted, scores, misspecification.MOST_INPUTS)]
     first, second = few.T[np.array(np.triu_indices(few.shape[1], 1))]
     groups += [first * second, basis.matrix[:, (basis.penalty > 0) & (ranks > 2)].T]
     if few.shape[1] > 1:

@@ -157,13 +157,13 @@ def _design_df(stored: Content) -> int:
     units = Units.of(design, 0)
     if units.survey:
         return units.df
-    return max(1, units.count - 1 - (0 if units.are_clusters else design.inputs.shape[1]))
+    return max(1, units.count - 1 - (0 if units.are_clusters else design.n_inputs))
 
 
 def _dispersion_about_the_network(stored: Content) -> Any:
     """Format 1 has none about the GAM."""
     design = make_design(restore_dataset(stored["data"]), FAMILIES[stored["family"]])
-    fitted, n_fitted = stored["predictor"]["fitted"], design.inputs.shape[1] + 1
+    fitted, n_fitted = stored["predictor"]["fitted"], design.n_inputs + 1
     return np.array([design.response.dispersion(fitted, n_fitted)])
 
 

@@ -198,7 +198,7 @@ def _restore_fitted(stored: dict[str, Any], design: Design) -> FittedNetwork:
         sizes, free = tuple(layout["sizes"]), layout["free"]
         # The fused kernel checks no bounds.
         shapes = {free.shape, stored["weights"].shape[1:], (Network.count_weights(sizes),)}
-        fits = len(sizes) > 1 and min(sizes) > 0 and sizes[0] == design.inputs.shape[1]
+        fits = len(sizes) > 1 and min(sizes) > 0 and sizes[0] == design.n_inputs
         if len(shapes) > 1 or not fits or layout["activation"] not in ACTIVATIONS:
             raise ValueError("the network's weights do not suit its layout")
         network = Network(sizes, layout["activation"], np.zeros_like(free), free)

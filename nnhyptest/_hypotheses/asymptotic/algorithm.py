@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from ..._base.columns import Columns
 from ..._base.threads import stop_if_cancelled
 from ..._null.lines import lines
 from ..._null.sample import Sample
@@ -40,15 +41,16 @@ def by_kind(sample: Sample, question: Question) -> dict[str, list[float]]:
                 i for b in tested for i in blocks.block_pvalues(sample, bare, b).items()
             ):
                 pvalues[kind].append(pvalue)
-    for kind, block in directions(sample, question, null):  # 3. Score the further directions.
+    for kind, block, n_more in directions(sample, question, null):  # 3. Score further directions.
         stop_if_cancelled()
         left, are_left = projected(sample, null, block)
         if not len(scores := (left := left[are_left]) @ null.observed):
             continue
-        pvalues[kind] += null.reference.pvalues(left, scores).tolist()
+        pvalues[kind] += null.reference.pvalues(left, scores).tolist() + [1.0] * n_more
         if question.is_pair and kind == "products" and len(scores) > 1:
             # Half goes to all pairs of levels at once.
-            pvalues[kind] += [null.reference.joint_pvalue(left, scores)] * len(scores)
+            joint = null.reference.joint_pvalue(Columns.of(left.T), scores)
+            pvalues[kind] += [joint] * len(scores)
     return pvalues
 
 

@@ -1,6 +1,7 @@
 """The functions along which the score tests look at the residuals: hidden units, untrained."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,17 +35,27 @@ CENTRES = np.linspace(-1.5, 1.5, 7)[:, None]  # of the steps and of the bumps, i
 STEP_SLOPE, BUMP_WIDTH = 2.0, 0.5
 MOST_IN_THREES = 8  # other inputs
 IN_THE_NULL = 1e-10  # a direction of which the projection leaves less than this has no score
+# Of each kind of product, those with the most evidence at a first look get their test: as many as
+# have these cells, and the second at least. The rest count with a p-value of 1.
+SHORTLIST_CELLS, SHORTEST_LIST = 2**20, 8
 Guide = tuple[Sample, ResidualNull]
+
+
+class Directions(NamedTuple):
+    kind: str
+    block: Array  # (directions, rows)
+    n_passed_over: int = 0
 
 
 def directions(
     sample: Sample, question: Question, null: ResidualNull, guide: Guide | None = None
-) -> Iterator[tuple[str, Array]]:
-    """Blocks of ``(directions, rows)``, each with its kind. With a `guide`, they match its own."""
+) -> Iterator[Directions]:
+    """With a `guide`, they match its own."""
     terms, kinds = question.terms(sample.design), SHARES[question.kind]
     if question.is_pair:
         a, b = sides(sample, null, terms)
-        yield from (("products", products(a, b)), ("two_way", curved_products(a, b, terms)))
+        yield Directions("products", products(a, b))
+        yield Directions("two_way", curved_products(a, b, terms))
         return
     for term in terms if "other_curves" in kinds else ():
         if term.can_curve:
@@ -60,10 +71,10 @@ def projected(sample: Sample, null: ResidualNull, block: Array) -> tuple[Array, 
     return left, sizes > IN_THE_NULL * (block**2).sum(axis=1)
 
 
-def _curves(x: Axis) -> Iterator[tuple[str, Array]]:
-    yield "hyperbola", x.simple_curves.T[2:]
+def _curves(x: Axis) -> Iterator[Directions]:
+    yield Directions("hyperbola", x.simple_curves.T[2:])
     left = x.remainder(shapes(x.clipped))
-    yield "other_curves", left * (left.std(axis=1, keepdims=True) > 1e-5)
+    yield Directions("other_curves", left * (left.std(axis=1, keepdims=True) > 1e-5))
 
 
 def shapes(x: Array) -> Array:
@@ -91,12 +102,39 @@ def _are_flags(inputs: Array) -> Array:
 
 def _products(
     sample: Sample, terms: tuple[Term, ...], null: ResidualNull, guide: Guide
-) -> Iterator[tuple[str, Array]]:
+) -> Iterator[Directions]:
     others, guiding = (own.clipped[:, null.others].T.astype(float) for own in (sample, guide[0]))
-    functions = partners(others, guide[1].fitted, guide[1].observed, guiding)
+    lead = guide[1]
+    functions = guides = partners(others, lead.fitted, lead.observed, guiding)
+    if lead is not null:
+        guides = partners(guiding, lead.fitted, lead.observed)
     can_curve = [term.can_curve for term in terms for _ in range(sample.n_inputs(term))]
-    for own, curves in zip(null.unexplained.T, can_curve, strict=True):
-        for kind, each in functions.items():
-            yield kind, own * each
-        if curves:
-            yield "two_way", centred(np.hypot(1, own)) * others
+    every, curving = np.arange(len(can_curve)), np.flatnonzero(can_curve)
+    most = max(SHORTEST_LIST, SHORTLIST_CELLS // len(null.observed))
+    kinds = [(kind, kind, every, _straight) for kind in functions]
+    for kind, name, columns, shape in [*kinds, ("two_way", "products", curving, _bent)]:
+        if not (count := len(columns) * len(functions[name])):
+            continue
+        chosen = np.arange(count)
+        if count > most:
+            batches = np.array_split(columns, -(-len(columns) // most))
+            each = (shape(lead.left[:, batch].T) for batch in batches)
+            chosen = np.argsort(-_evidence(each, guides[name], lead), None, kind="stable")[:most]
+        first, second = np.divmod(chosen, len(functions[name]))
+        used, first = np.unique(first, return_inverse=True)
+        own = shape(null.unexplained(columns[used]).T)
+        yield Directions(kind, own[first] * functions[name][second], count - len(chosen))
+
+
+def _straight(inputs: Array) -> Array:
+    return inputs
+
+
+def _bent(inputs: Array) -> Array:
+    return centred(np.hypot(1, inputs))
+
+
+def _evidence(batches: Iterator[Array], functions: Array, null: ResidualNull) -> Array:
+    """``(inputs, functions)``: each product's chi-square, with no projection."""
+    scores, variances = (functions * null.observed).T, (functions**2 * null.weights).T
+    return np.vstack([(own @ scores) ** 2 / (own**2 @ variances + 1e-12) for own in batches])

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._base.arrays import Array
+from ..._base.columns import Columns
 from ..._base.threads import stop_if_cancelled
 from ..._null import rubin
 from ..._null.lines import lines
@@ -35,17 +36,18 @@ def pooled_by_kind(first: Sample, question: Question) -> dict[str, list[float]]:
     pairs = list(zip(samples, nulls, strict=True))
     for blocks in zip(*(directions(s, question, n, pairs[0]) for s, n in pairs), strict=True):
         stop_if_cancelled()
-        each = [projected(*own, block) for own, (_, block) in zip(pairs, blocks, strict=True)]
+        each = [projected(*own, found.block) for own, found in zip(pairs, blocks, strict=True)]
         if not (are_left := np.all([own for _, own in each], axis=0)).any():
             continue
         kind, left = blocks[0][0], [own[are_left] for own, _ in each]
         scored = [_scored(*own, block) for own, block in zip(pairs, left, strict=True)]
         scores, sizes, own_pvalues = np.swapaxes(scored, 0, 1)
         pvalues[kind] += rubin.pooled_pvalues(scores / sizes, own_pvalues).tolist()
+        pvalues[kind] += [1.0] * blocks[0].n_passed_over
         if question.is_pair and kind == "products" and (count := are_left.sum()) > 1:
             each_one = zip(nulls, left, strict=True)
             joint = [
-                (n.reference.pooled(d), n.reference.joint_pvalue(d, d @ n.observed))
+                (n.reference.pooled(d), n.reference.joint_pvalue(Columns.of(d.T), d @ n.observed))
                 for n, d in each_one
             ]
             shapes, of_all = map(np.array, zip(*joint, strict=True))

@@ -35,7 +35,7 @@ class PermutedInput:
     def sampler(self, sample: Sample) -> Callable[[range], Array]:
         design, response, terms = sample.design, sample.response, self.question.terms(sample.design)
         columns = tuple(column for term in terms for column in term.columns)
-        task, scaling = response_task(Inputs(design.inputs), response.y[None], response)
+        task, scaling = response_task(Inputs(design.inputs.dense), response.y[None], response)
 
         def response_scale(output: Array) -> tuple[Array, Array]:
             mean = response.family.mean(scaling.centre + scaling.scale * output + response.offset)
@@ -43,7 +43,7 @@ class PermutedInput:
 
         def statistics(replicates: range) -> Array:
             orders = permutations(self.question.key(sample.key), replicates, design.n_rows)
-            inputs = Inputs(design.inputs, columns, orders)
+            inputs = Inputs(design.inputs.dense, columns, orders)
             targets = np.broadcast_to(task.targets, orders.shape)
             weights = self.learner.train(replace(task, inputs=inputs, targets=targets))
             scale = None if response.family.is_least_squares else response_scale

@@ -54,7 +54,7 @@ class PermutedResiduals:
         return draw(self.question.key(sample.key), replicates, simulated, y)
 
     def sampler(self, sample: Sample) -> Callable[[range], Array]:
-        inputs = Inputs(sample.design.inputs)
+        inputs = Inputs(sample.design.inputs.dense)
         terms = [term for term in self.question.terms(sample.design) if term.can_curve]
         axes = [Axis(t.standardised, t.standardised, np.ones(len(t.values))) for t in terms]
 

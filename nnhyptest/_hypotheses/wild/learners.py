@@ -59,7 +59,7 @@ class Learners:
             return [self._users(sample, self.learner, terms)]
         if "other_curves" in self.wanted:
             members += [self._curve(sample, t, key.child("sharp")) for t in terms if t.can_curve]
-        own, others = self.null.unexplained, sample.clipped[:, self.null.others]
+        own, others = self.null.unexplained(), sample.clipped[:, self.null.others]
         if self.question.is_pair:
             own, others = (side.T for side in sides(sample, self.null, terms))
         return members + [
@@ -116,7 +116,10 @@ class Learners:
 
     def _users(self, sample: Sample, learner: Learner, terms: tuple[Term, ...]) -> Member:
         design = sample.design
-        inputs, others = Inputs(design.inputs), sample.clipped[:, self.null.others].astype(float)
+        inputs, others = (
+            Inputs(design.inputs.dense),
+            sample.clipped[:, self.null.others].astype(float),
+        )
         is_pair = self.question.is_pair
         if is_pair:  # how the derivative in the first changes with the second
             terms, others = terms[:1], sides(sample, self.null, terms)[1].T

@@ -11,8 +11,9 @@ from typing import Self
 
 import numpy as np
 
-from ..._additive.reml import leverage_adjusted
+from ..._additive.leverage import Hat
 from ..._base.arrays import Array
+from ..._base.columns import Columns
 from ..._design import Response
 from ..._design.responses import GroupEffects
 from ..units import Units
@@ -48,7 +49,7 @@ class Residuals:
         response: Response,
         units: Units,
         eta: Array,
-        hat_factor: Array,
+        hat: Hat,
         is_outlying: Array,
         optimism: float,
     ) -> "Residuals":
@@ -56,14 +57,14 @@ class Residuals:
         observed, weights = response.scores(eta), response.weights(eta)
         are_real = np.mean(observed**2) > rounding_error(response)
         observed, pearson = observed * are_real, response.pearson(eta) * are_real
-        pearson = leverage_adjusted(hat_factor, pearson, units.groups, 0.5)
+        pearson = hat.adjusted(pearson, units.groups, 0.5)
         kept: Array | float = 1.0
         if response.has_groups and isinstance(effects := response.profiling(eta), GroupEffects):
             pearson, kept = effects.adjusted(pearson, units.of_rows)
-        adjusted, leverages = pearson * np.sqrt(weights * optimism), (hat_factor**2).sum(axis=1)
-        leading = np.argsort(-leverages, kind="stable")[:MOST_LEADING]
+        adjusted, leverages = pearson * np.sqrt(weights * optimism), hat.leverages
+        leading = _largest(leverages, MOST_LEADING)
         own = (
-            hat_factor[leading] / np.sqrt(np.maximum(1 - leverages[leading], LEAST_SPARE))[:, None]
+            hat.factor(leading) / np.sqrt(np.maximum(1 - leverages[leading], LEAST_SPARE))[:, None]
         )
         correlations = np.minimum((own @ own.T) ** 2, 1) * (1 - np.eye(len(own)))
         residuals = observed, adjusted, leverages, is_outlying, leading, correlations, kept
@@ -73,6 +74,11 @@ class Residuals:
     def df(self) -> float:
         """The residual degrees of freedom, or those of the design if they are fewer."""
         return min(self.response.df - self.leverages.sum(), self.units.df)
+
+
+def _largest(values: Array, count: int) -> Array:
+    near = np.flatnonzero(values >= np.partition(values, -min(count, len(values)))[-count:][0])
+    return near[np.argsort(-values[near], kind="stable")[:count]]
 
 
 def rounding_error(response: Response) -> float:
@@ -104,7 +110,7 @@ class Reference(ABC):
         """Two-sided, of each by itself."""
 
     @abstractmethod
-    def joint_pvalue(self, directions: Array, scores: Array, *, is_fitted: bool = False) -> float:
+    def joint_pvalue(self, directions: Columns, scores: Array, *, is_fitted: bool = False) -> float:
         """Of all at once. Some may be combinations of the others."""
 
     @abstractmethod

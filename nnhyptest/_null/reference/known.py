@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from ..._base.arrays import Array
+from ..._base.columns import SMALL, Columns
 from ..._design.responses import Censored
 from .distribution import SMALLEST, Reference, Residuals, knows_variances, principal_axes
 from .saddlepoint import TwoPointSums, two_sided
@@ -67,11 +68,15 @@ class KnownVariance(Reference):
     def pvalues(self, directions: Array, scores: Array, *, is_fitted: bool = False) -> Array:
         return two_sided(scores, TwoPointSums(self.contributions(directions), *self._trials))
 
-    def joint_pvalue(self, directions: Array, scores: Array, *, is_fitted: bool = False) -> float:
+    def joint_pvalue(self, directions: Columns, scores: Array, *, is_fitted: bool = False) -> float:
         """A chi-square test, of principal components that are each made normal by their tail."""
-        axes = principal_axes(self.pooled(directions))
-        squares = special.chdtri(1, self.pvalues(axes @ directions, axes @ scores))
-        return max(float(special.chdtrc(len(axes), squares.sum())), SMALLEST) if len(axes) else 1.0
+        axes = principal_axes(self.whitening.of_columns(directions).gram(self.row_variances))
+        if not len(axes):
+            return 1.0
+        batches = np.array_split(axes, min(len(axes), 1 + len(axes) * len(directions) // SMALL))
+        pvalues = [self.pvalues((directions @ own.T).T, own @ scores) for own in batches]
+        squares = special.chdtri(1, np.concatenate(pvalues))
+        return max(float(special.chdtrc(len(axes), squares.sum())), SMALLEST)
 
     def variances(self, directions: Array) -> Array:
         return (self.contributions(directions) ** 2).sum(axis=1)

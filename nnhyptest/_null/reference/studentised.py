@@ -15,6 +15,7 @@ import numpy as np
 from scipy import special
 
 from ..._base.arrays import Array
+from ..._base.columns import Columns
 from .distribution import (
     LEAST_SPARE,
     SMALLEST,
@@ -85,17 +86,25 @@ class Studentised(Reference):
         t *= np.sqrt(np.clip(ratio, 1, long) / short)
         return np.maximum(2 * special.stdtr(df, -abs(t)), SMALLEST)
 
-    def joint_pvalue(self, directions: Array, scores: Array, *, is_fitted: bool = False) -> float:
+    def joint_pvalue(self, directions: Columns, scores: Array, *, is_fitted: bool = False) -> float:
         """The ANOVA-type statistic (Brunner, Dette and Munk, 1997). In a balanced design its value
         and its denominator's degrees of freedom are those of the F test."""
-        loadings = self.whitening.back(directions)
-        axes = principal_axes((loadings * self.weights) @ loadings.T)
+        loadings = self.whitening.of_columns(directions)
+        axes = principal_axes(loadings.gram(self.weights))
         if len(axes) < 2:
-            return self.pvalues(axes @ directions, axes @ scores, is_fitted=is_fitted).min(
-                initial=1
-            )
-        (covariance,), (df,), *_ = self._sandwich((axes @ loadings)[None], is_fitted)
-        total, pooled = np.trace(covariance), self._pooled(axes @ loadings, self.weights)
+            one = self.pvalues((directions @ axes.T).T, axes @ scores, is_fitted=is_fitted)
+            return one.min(initial=1)
+        loadings = loadings.times(axes.T)
+        if is_fitted and self.residuals.units.are_plain_rows:  # which needs none written out
+            lengths = np.sqrt(loadings.squares())[None, None]
+            trace, (df,), *_ = self._sandwich(lengths, True, len(axes))
+            total = trace.item()
+            covariance = loadings.gram(self.noise**2) + SMALLEST**0.5 * np.eye(len(axes))
+            covariance *= total / np.trace(covariance)
+            pooled = loadings.gram(self._own(self.weights))
+        else:
+            (covariance,), (df,), *_ = self._sandwich((dense := loadings.dense.T)[None], is_fitted)
+            total, pooled = np.trace(covariance), self._pooled(dense, self.weights)
         shape = df * covariance / total + POOLED_DF * pooled / np.trace(pooled)
         rank = np.trace(shape) ** 2 / (shape**2).sum()
         return max(float(special.fdtrc(rank, df, ((axes @ scores) ** 2).sum() / total)), SMALLEST)
@@ -144,11 +153,12 @@ class Studentised(Reference):
             return own
         return own + self.within * (units.totals(loadings * weights) ** 2).sum(axis=1)
 
-    def _sandwich(self, loadings: Array, is_fitted: bool) -> Sandwich:
-        """`loadings` are ``(blocks, k, rows)``, and orthogonal within a block."""
-        units, weights, k = self.residuals.units, self.weights, loadings.shape[1]
-        squares = (loadings * loadings).sum(axis=1)
-        noise, spare = self._left(loadings, squares, is_fitted)
+    def _sandwich(self, loadings: Array, is_fitted: bool, k: int = 0) -> Sandwich:
+        """`loadings` are ``(blocks, k, rows)``, and orthogonal within a block. Or they are the
+        lengths of `k` such, and the covariance is then its trace."""
+        units, weights, k = self.residuals.units, self.weights, k or loadings.shape[1]
+        squares = np.einsum("bki,bki->bi", loadings, loadings)
+        noise, spare = self._left(loadings, squares, is_fitted, k)
         totals = units.contributions(loadings * noise[:, None])
         covariance = totals @ totals.mT
 
@@ -165,7 +175,7 @@ class Studentised(Reference):
         ratio = total / fitted
         ratio = np.maximum(ratio, (informative * ratio + POOLED_DF) / (informative + POOLED_DF))
         ratio = np.maximum(ratio, self.residuals.response.least_dispersion / self.dispersion)
-        covariance = (covariance + SMALLEST**0.5 * np.eye(k)) / total[:, None, None]
+        covariance = (covariance + SMALLEST**0.5 * np.eye(loadings.shape[1])) / total[:, None, None]
         skewness = self._third(loadings[:, 0]) / pooled**1.5
         credited = np.maximum(df, np.minimum(df + CREDIT * (df - 1), self.residuals.df))
         parts = (totals[..., : units.count] ** 2).sum(axis=1) / total[:, None]
@@ -185,10 +195,12 @@ class Studentised(Reference):
         among = np.vecdot(own @ residuals.correlations, own)
         return np.maximum(1 / (units.concentration(inflated) + among), 1)
 
-    def _left(self, loadings: Array, squares: Array, is_fitted: bool) -> tuple[Array, Array]:
+    def _left(
+        self, loadings: Array, squares: Array, is_fitted: bool, k: int
+    ) -> tuple[Array, Array]:
         """The residuals had each block been fitted too, since the null's would cap the evidence.
         And ``(blocks, units)``, the share of its variance that leverage then leaves to a unit."""
-        units, weights, k = self.residuals.units, self.weights, loadings.shape[1]
+        units, weights = self.residuals.units, self.weights
         sizes = (squares @ weights)[:, None] / k + SMALLEST
         own, noise = squares * weights / sizes, self.noise[None]
         shares = units.totals(own) + SMALLEST

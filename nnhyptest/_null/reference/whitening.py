@@ -10,6 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from ..._base.arrays import Array
+from ..._base.columns import Columns
 from ..._design.responses import GroupEffects, Profiling, Response
 from ..units import Units
 
@@ -144,6 +145,10 @@ class Whitening:
         for step in self.each if len(directions) else ():
             directions = step.back(directions)
         return directions
+
+    def of_columns(self, directions: Columns) -> Columns:
+        """As `back`."""
+        return Columns.of(self.back(directions.dense.T).T) if self.each else directions
 
     def innovations(self, residuals: Array) -> Array:
         for step in self.each:
