@@ -91,7 +91,7 @@ def build_basis(model: Model, curvatures: Curvatures = NO_CURVES) -> Basis:
     for component in dict.fromkeys(piece for whole in model.components for piece in pieces(whole)):
         if component.kind == "curvature":
             matrix, penalty = curvatures(model, component.variables[0], component)
-            parts.append((Columns.of(np.asfortranarray(matrix)), penalty))
+            parts.append((Columns.of(matrix), penalty))
         else:
             margins = (_margin(model, at, component, curvatures) for at in component.variables)
             parts.append(reduce(_tensor, margins))

@@ -1,19 +1,24 @@
 """A back end's splines less their lines, and the copies that let a saved result do without it."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 import scipy
 from scipy import linalg
 
 from .._base.arrays import Array
+from .._base.columns import to_keep
 from .._design.terms import standardised
 from .model import Component, Model
 
 Spline = Callable[[Array, int, str], tuple[Array, Array]]
 NODES = 1_000  # by rank, and as many by value; a cubic through them is exact to rounding
+
+_IN_USE: WeakValueDictionary[bytes, Array] = WeakValueDictionary()
 
 
 class Kept(NamedTuple):
@@ -34,10 +39,10 @@ class Curvatures:
         if key not in self.kept:
             matrix, penalty = _curvature(x, component, self.spline)
             rows = _nodes(x)
-            self.kept[key] = Kept(rows, matrix[rows], penalty)
+            self.kept[key] = Kept(rows, matrix[rows].astype(float), penalty)
             return matrix, penalty
         rows, matrix, penalty = self.kept[key]
-        return scipy.interpolate.CubicSpline(x[rows], matrix)(x), penalty
+        return to_keep(scipy.interpolate.CubicSpline(x[rows], matrix)(x)), penalty
 
 
 def _nodes(x: Array) -> Array:
@@ -61,4 +66,9 @@ def _curvature(x: Array, component: Component, spline: Spline) -> tuple[Array, A
     matrix -= np.outer(x, x @ matrix / len(x))
     columns, sizes, _ = linalg.svd(matrix, full_matrices=False)
     kept = sizes > 1e-9 * sizes[0]
-    return columns[:, kept] * np.sqrt(len(x)), (sizes[0] / sizes[kept]) ** 2
+    return _shared(to_keep(columns[:, kept] * np.sqrt(len(x)))), (sizes[0] / sizes[kept]) ** 2
+
+
+def _shared(matrix: Array) -> Array:
+    """The tests' model and those for comparison have the same columns."""
+    return _IN_USE.setdefault(hashlib.sha1(matrix.T, usedforsecurity=False).digest(), matrix)

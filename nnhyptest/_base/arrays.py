@@ -1,5 +1,6 @@
 """The array type of the annotations, whose shapes the docstrings give; and sums by group."""
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,6 +8,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
+
+
+@lru_cache(maxsize=2)
+def ones(count: int) -> Array:
+    """Read-only, and shared: a long table's fits would keep hundreds."""
+    found = np.ones(count)
+    found.setflags(write=False)
+    return found
 
 
 def indicators(codes: Array) -> Any:

@@ -265,6 +265,11 @@ class Columns:
         return sums if self.mixing is None else sums @ self.mixing
 
 
+def to_keep(table: Array) -> Array:
+    """By columns, and if large in single precision: for a basis, any near it is as good."""
+    return np.asfortranarray(table, np.float32 if table.size > SMALL // 2 else None)
+
+
 def level_sums(functions: Array, codes: Array, count: int) -> Array:
     """From ``(..., rows)`` to ``(..., levels)``."""
     each = [np.bincount(codes, own, count) for own in functions.reshape(-1, len(codes))]

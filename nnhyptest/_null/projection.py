@@ -6,7 +6,7 @@ import numpy as np
 
 from .._additive.reml import AdditiveFit, cross
 from .._base.arrays import Array
-from .._base.columns import Columns
+from .._base.columns import Columns, to_keep
 from .._design.responses import GroupEffects, Profiling, profiled, whitened
 
 
@@ -55,7 +55,8 @@ class Projection:
         strengths = np.broadcast_to(strength, functions.shape[1])
         if not len(kept := np.flatnonzero(strengths > 0)):
             return self
-        further = Columns.of(self.further, self.off_smoother(matrix, functions.take(kept)))
+        new = self.off_smoother(matrix, functions.take(kept))
+        further = Columns.of(self.further, to_keep(new.dense) if new.is_written_out else new)
         gram = cross(further, further, self.weights, self.profiling)
         ridges = gram.diagonal()[-len(kept) :] * (1 / strengths[kept] - 1)
         ridges = np.append(self.ridges, ridges + self.weights.mean() * ridge)

@@ -1,5 +1,6 @@
 """A screen, step by step. The numbers are those of docs/method.md."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from .._hypotheses.simes import simes
 from .._null.reference.distribution import SMALLEST
 from .._null.sample import Sample
 from .candidates import Candidates, examined, sorted_out
+from .counts import Tables
 from .filters import Filters, frequencies_of
 from .null import SharedNull
 from .outcomes import (
@@ -28,15 +30,14 @@ from .outcomes import (
 )
 from .reasons import Reason
 from .refit import lacks_many, own_estimate, own_pvalues
-from .scores import NOTHING_LEFT, TINY, Scores, are_notable, sandwiches, scored
+from .scores import NOTHING_LEFT, TINY, LineSums, Scores, are_notable, scored
 from .set_tests import Members, combined, set_pvalues
 from .sets import SetSource
 from .sources import Block, Piece, Source
 
 BLOCK_CELLS, LARGEST_BLOCK = 2**23, 1_024  # candidates times rows, and candidates, in one task
 BATCH_CELLS = 2**18  # worked on at once, so that they stay in the processor's cache
-DETERMINED = 0.005  # of a candidate's variance; what is left may then be the smoother's own misfit
-SECOND_LOOK = 0.1  # a larger p-value stays as the first look gave it
+SECOND_LOOK = 0.06  # a larger p-value stays as the first look gave it
 LEAST_LEFT = 0.2  # of its information at an estimate, where no exposed row has an event
 SPARE_ROWS = 5  # beyond the covariates' lines
 # A shape's p-value below which the candidate's own effect is not small: with many rows, with few.
@@ -51,6 +52,7 @@ class Screening:
     hypotheses: tuple[str, ...]
     rows: Array  # of the source, for each row of the design
     filters: Filters
+    tables: Tables | None  # if candidates that are counts can have their first look by them
     shared: dict[Key, Any] = field(default_factory=dict)
 
     @classmethod
@@ -58,7 +60,8 @@ class Screening:
         cls, sample: Sample, hypotheses: tuple[str, ...], rows: Array, filters: Filters
     ) -> "Screening":
         nulls = [SharedNull.of(each) for each in sample.comparisons]  # S1.
-        return cls(nulls, hypotheses, rows, filters)
+        suits = len(nulls) == 1 and nulls[0].is_plain and "interaction" not in hypotheses
+        return cls(nulls, hypotheses, rows, filters, Tables.of(nulls[0]) if suits else None)
 
     @property
     def fewest_rows(self) -> int:
@@ -129,34 +132,45 @@ def _of_block(screening: Screening, block: Block) -> Array:
     lines = np.full((len(block.values), PVALUES + len(screening.hypotheses)), np.nan)
     if block.frequencies is not None or screening.filters.needs_frequencies:
         lines[:, FREQUENCY] = frequencies_of(block)
-    size, batches = max(1, BATCH_CELLS // len(screening.rows)), []
     each = np.repeat(lines[None], len(screening.nulls), axis=0)
-    for start in range(0, len(lines), size):
-        stop_if_cancelled()
-        values, own = block.values[start : start + size], lines[start : start + size]
-        own[:, COUNT], own[:, REASON] = _admitted(screening, values, own[:, FREQUENCY])
-        places = np.flatnonzero(own[:, REASON] == Reason.NONE)
+    needs_more, is_open = np.zeros(each.shape[:2], bool), np.ones(len(lines), bool)
+    if screening.tables and len(lines):
+        scores, sums, counts = screening.tables.first_look(block.values)
+        at, missing = scores.candidates.places, 1 - counts / len(screening.rows)
+        reasons = screening.filters.reasons(lines[at, FREQUENCY], missing)
+        lines[at, COUNT], lines[at, REASON], is_open[at] = counts, reasons, False
+        found, again = _first_look(screening, screening.nulls[0], scores, sums)
+        are_kept = reasons == Reason.NONE
+        each[0, at[are_kept]], needs_more[0, at] = found[are_kept], again & are_kept
+    for at in _batches(is_open, screening):
+        values = block.values[at]
+        lines[at, COUNT], lines[at, REASON] = _admitted(screening, values, lines[at, FREQUENCY])
+        places = np.flatnonzero(lines[at, REASON] == Reason.NONE)
         for candidates in sorted_out(values, places, block.are_counts) if len(places) else ():
-            for null, found in zip(screening.nulls, each, strict=True):
-                found[start + candidates.places], again = _first_look(screening, null, candidates)
-                batches.append((null, found, start + candidates.places[again]))
-    for null, found in zip(screening.nulls, each, strict=True):
-        again = np.concatenate([[], *(places for own, _, places in batches if own is null)])
-        for start in range(0, len(again), size):
-            stop_if_cancelled()
-            places = again[start : start + size].astype(int)
+            own, given_own = at[candidates.places], "interaction" in screening.hypotheses
+            for null, found, more in zip(screening.nulls, each, needs_more, strict=True):
+                scores = scored(null, candidates, in_full=False, given_own=given_own)
+                found[own], more[own] = _first_look(screening, null, scores, scores.line_sums(null))
+    for null, found, more in zip(screening.nulls, each, needs_more, strict=True):
+        for places in _batches(more, screening):
             for candidates in sorted_out(block.values, places, block.are_counts):
                 found[candidates.places] = _second_look(screening, null, candidates)
     return _of_candidates(screening, block, _joined(lines, each))
 
 
+def _batches(are_wanted: Array, screening: Screening) -> Iterator[Array]:
+    size, places = max(1, BATCH_CELLS // len(screening.rows)), np.flatnonzero(are_wanted)
+    for start in range(0, len(places), size):
+        stop_if_cancelled()
+        yield places[start : start + size]
+
+
 def _first_look(
-    screening: Screening, null: SharedNull, candidates: Candidates
+    screening: Screening, null: SharedNull, scores: Scores, sums: LineSums
 ) -> tuple[Array, Array]:
     """S2 and S3: the outcomes by a normal's tail, and which candidates need more than that."""
     hypotheses = screening.hypotheses
-    scores = scored(null, candidates, in_full=False, given_own="interaction" in hypotheses)
-    found = _estimates(null, scores, len(hypotheses))
+    found = _estimates(null, sums, scores.candidates.scales, len(hypotheses))
     again = _is_not_small(null, scores, 1)
     for column, hypothesis in enumerate(hypotheses, PVALUES):
         pvalues, shares = scores.rough(hypothesis), scores.shares(hypothesis)
@@ -169,7 +183,7 @@ def _second_look(screening: Screening, null: SharedNull, candidates: Candidates)
     """S4 and S5: with the whole smoother, exact tails, and a refit where the null calls for it."""
     hypotheses = screening.hypotheses
     scores = scored(null, candidates, in_full=True, given_own="interaction" in hypotheses)
-    found = _estimates(null, scores, len(hypotheses))
+    found = _estimates(null, scores.line_sums(null), candidates.scales, len(hypotheses))
     is_tested = found[:, REASON] == Reason.NONE
     if len(screening.nulls) == 1:
         for at in np.flatnonzero(is_tested & _is_not_small(null, scores, 1)).tolist():
@@ -222,33 +236,19 @@ def _needs_more(
     return found
 
 
-def _estimates(null: SharedNull, scores: Scores, n_hypotheses: int) -> Array:
+def _estimates(null: SharedNull, sums: LineSums, scales: Array, n_hypotheses: int) -> Array:
     """Outcomes that lack their p-values. The estimate is one step from 0."""
-    plain, line, candidates = null.plain, scores.line, scores.candidates
-    squares, (residuals, weights, variances) = np.square(line), plain.single
-    values, sizes = line @ residuals, squares @ weights
-    if null.is_plain:
-        informations, variances = sizes * plain.left, squares @ variances * plain.left
-    else:
-        projected = plain.projected(line)
-        informations = plain.informations(projected, line.astype(float))
-        variances = sandwiches(plain, projected)
-    found = np.full((len(line), PVALUES + n_hypotheses), np.nan)
-    unit = plain.deviation / np.maximum(informations, TINY)
-    steps, errors = values * unit, np.sqrt(variances) * unit
-    if null.slopes_of_weights is not None:  # the information is taken to grow exponentially
-        rates = (squares * line) @ null.slopes_of_weights / np.maximum(sizes, TINY)
-        growth = np.maximum(steps * rates, LEAST_LEFT - 1)
-        steps *= np.divide(np.log1p(growth), growth, out=np.ones(len(line)), where=growth != 0)
-        errors /= np.sqrt(1 + growth)
-    found[:, [ESTIMATE, ERROR]] = np.c_[null.sign * steps, errors] / candidates.scales[:, None]
-    left, raw = scores.left[0], candidates.clipped
-    if null.response.size < line.shape[1]:
-        left, raw = (each[:, null.response.row_weights > 0] for each in (left, raw))
-    is_little = np.vecdot(left, left) < DETERMINED * np.vecdot(raw, raw)
+    found = np.full((len(scales), PVALUES + n_hypotheses), np.nan)
+    unit = null.plain.deviation / np.maximum(sums.informations, TINY)
+    steps, errors = sums.scores * unit, np.sqrt(np.maximum(sums.variances, 0)) * unit
+    # The information is taken to grow exponentially.
+    growth = np.maximum(steps * sums.thirds / np.maximum(sums.sizes, TINY), LEAST_LEFT - 1)
+    steps *= np.divide(np.log1p(growth), growth, out=np.ones(len(scales)), where=growth != 0)
+    errors /= np.sqrt(1 + growth)
+    found[:, [ESTIMATE, ERROR]] = np.c_[null.sign * steps, errors] / scales[:, None]
     # A baseline hazard for each stratum takes all of what does not vary within them.
-    is_profiled_out = informations < NOTHING_LEFT * sizes
-    found[:, REASON] = Reason.DETERMINED * (is_little | is_profiled_out)
+    is_profiled_out = sums.informations < NOTHING_LEFT * sums.sizes
+    found[:, REASON] = Reason.DETERMINED * (sums.is_little | is_profiled_out)
     return found
 
 

@@ -13,7 +13,7 @@ from .._base.arrays import Array
 from .._base.columns import Columns
 from .._design import Response
 from .._design.families.family import CanonicalFamily
-from .._design.responses import profiled
+from .._design.responses import Censored, profiled
 from .._hypotheses.asymptotic.directions import partners
 from .._null.efficiency import efficient, relevant_others, reweighted
 from .._null.null_model import NullFit, fit_in_stages
@@ -24,6 +24,7 @@ from .._null.units import Units
 from .smoother import Smoother
 
 MANY_ROWS = 1_000  # from here on, a few rows have little leverage on the null model
+MANY_EVENTS = 100
 IDLE = 0.05  # of the mean working weight, in the rows on which a partner rests
 
 
@@ -148,7 +149,11 @@ class SharedNull:
     @property
     def is_plain(self) -> bool:
         """Whether the projection takes nearly the same small share of every direction."""
-        return self.has_many_rows and self.noise.is_by_row and not self.response.is_profiled
+        response = self.response
+        # One baseline hazard from one origin takes little more than an intercept does.
+        is_cox = isinstance(response, Censored) and response.risk.is_one_cohort
+        is_even = (is_cox and response.n_informative >= MANY_EVENTS) or not response.is_profiled
+        return self.has_many_rows and self.noise.is_by_row and is_even
 
     @cached_property
     def slopes_of_weights(self) -> Array | None:

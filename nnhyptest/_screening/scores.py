@@ -3,7 +3,8 @@
 The directions are the candidate's own shapes, and then its line times each of the null's partners.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,22 +15,70 @@ from .candidates import Candidates
 from .null import Noise, SharedNull
 
 NOTHING_LEFT = 1e-4  # of a shape's variance; less may be rounding
+DETERMINED = 0.005  # of a candidate's variance; what is left may then be the smoother's own misfit
 TINY = 1e-30
 # A score needs its exact tail if it lies past two deviations, and its p-value is below the second
 # times its share.
 NORMAL_ABOVE, NOTABLE = 0.0455, 0.25
 
 
+class LineSums(NamedTuple):
+    """Of each candidate's line, with the response as it is."""
+
+    scores: Array
+    sizes: Array  # the weighted squares
+    thirds: Array  # the cubes, by the slopes of the weights
+    informations: Array
+    variances: Array
+    is_little: Array  # whether the covariates leave next to nothing of it
+
+
 @dataclass(frozen=True)
 class Scores:
     candidates: Candidates
-    left: Array  # (functions, candidates, rows), as `Candidates.shapes_left` gives them
-    mixes: Array  # (candidates, shapes, functions), which make the shapes of those
-    line: Array  # (candidates, rows): the first shape, with no value winsorised
+    mixes: Array  # (candidates, shapes, functions), which make the shapes of `left`
     kinds: Array  # of the directions
     exist: Array  # (candidates, directions)
     pvalues: Array  # (candidates, directions)
-    pvalues_given_own: Array | None  # the same, with products less their parts along two shapes
+    pvalues_given_own: Array | None = None  # with products less their parts along two shapes
+    # If they were written out: (functions, candidates, rows), as `Candidates.shapes_left` gives
+    # them; and (candidates, rows), the first shape with no value winsorised.
+    left: Array = field(default_factory=lambda: np.empty(0))
+    line: Array = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def of(
+        cls,
+        null: SharedNull,
+        candidates: Candidates,
+        mixes: Array,
+        exist: Array,
+        of_shapes: tuple[Array, Array],
+        of_products: tuple[Array, Array],
+    ) -> "Scores":
+        """The last two are scores and their variances, before the projection takes its share."""
+        scores, variances = (np.hstack(each) for each in zip(of_shapes, of_products, strict=True))
+        kinds = ["line", "hyperbola", *["other_curves"] * (mixes.shape[1] - 2), *null.kinds]
+        exist = np.hstack([exist, exist[:, :1] & (of_products[1] > 0)])
+        pvalues = _pvalues(scores, variances * null.noise.left)
+        return cls(candidates, mixes, np.array(kinds), exist, pvalues)
+
+    def line_sums(self, null: SharedNull) -> LineSums:
+        plain, line, slopes = null.plain, self.line, null.slopes_of_weights
+        squares, (residuals, weights, variances) = np.square(line), plain.single
+        sizes = squares @ weights
+        if null.is_plain:
+            informations, variances = sizes * plain.left, squares @ variances * plain.left
+        else:
+            projected = plain.projected(line)
+            informations = plain.informations(projected, line.astype(float))
+            variances = sandwiches(plain, projected)
+        thirds = 0 * sizes if slopes is None else (squares * line) @ slopes
+        left, raw = self.left[0], self.candidates.clipped
+        if null.response.size < line.shape[1]:
+            left, raw = (each[:, null.response.row_weights > 0] for each in (left, raw))
+        is_little = np.vecdot(left, left) < DETERMINED * np.vecdot(raw, raw)
+        return LineSums(line @ residuals, sizes, thirds, informations, variances, is_little)
 
     @property
     def n_shapes(self) -> int:
@@ -72,14 +121,14 @@ def scored(null: SharedNull, candidates: Candidates, in_full: bool, given_own: b
     left = candidates.shapes_left(null.smoother, in_full)
     line = candidates.line_left(left, null.smoother, in_full)
     residuals, weights, variances = null.noise.single
-    mixes, sizes, exist = _mixes(_gram(left, weights), candidates, weights.sum())
+    mixes, sizes, exist = mixes_of(_gram(left, weights), candidates, null)
     of_shapes = (mixes @ (left @ residuals).T[..., None])[..., 0]
     if null.is_plain:
-        variances = _forms(mixes, _gram(left, variances)).ravel() * null.noise.left
+        own = _forms(mixes, _gram(left, variances))
     else:
         shapes = mixes.astype(np.float32) @ left.transpose(1, 0, 2)
-        variances = sandwiches(null.noise, null.noise.projected(shapes.reshape(-1, left.shape[2])))
-    pvalues = _pvalues(of_shapes.ravel(), variances).reshape(sizes.shape)
+        own = sandwiches(null.noise, null.noise.projected(shapes.reshape(-1, left.shape[2])))
+        own = own.reshape(sizes.shape) / null.noise.left
 
     x = left[0]
     by_scores, by_weights, squares_by_weights, squares_by_variances = null.by_partners
@@ -90,19 +139,16 @@ def scored(null: SharedNull, candidates: Candidates, in_full: bool, given_own: b
         variances = np.reshape(
             [sandwiches(null.noise, x * f) for f in null.partners], (-1, len(x))
         ).T
-    variances = variances * null.noise.left
+    found = Scores.of(null, candidates, mixes, exist, (of_shapes, own), (scores, variances))
     adjusted = None
     if given_own:
         shared = mixes[:, :2, :2] @ np.stack([squares @ by_weights, x * left[1] @ by_weights], 1)
         slopes = shared * (exist / np.maximum(sizes, TINY))[:, :2, None]
         taken = (slopes * shared).sum(axis=1) / np.maximum(squares @ squares_by_weights, TINY)
         rest = scores - (slopes * of_shapes[:, :2, None]).sum(axis=1)
-        adjusted = np.hstack([pvalues, _pvalues(rest, variances * (1 - taken))])
-
-    kinds = ["line", "hyperbola", *["other_curves"] * (mixes.shape[1] - 2), *null.kinds]
-    exist = np.hstack([exist, exist[:, :1] & (variances > 0)])
-    pvalues = np.hstack([pvalues, _pvalues(scores, variances)])
-    return Scores(candidates, left, mixes, line, np.array(kinds), exist, pvalues, adjusted)
+        of_products = _pvalues(rest, variances * null.noise.left * (1 - taken))
+        adjusted = np.hstack([found.pvalues[:, : found.n_shapes], of_products])
+    return replace(found, pvalues_given_own=adjusted, left=left, line=line)
 
 
 def sandwiches(noise: Noise, directions: Array) -> Array:
@@ -128,14 +174,14 @@ def _forms(mixes: Array, gram: Array) -> Array:
     return np.vecdot(mixes @ gram, mixes)
 
 
-def _mixes(gram: Array, candidates: Candidates, total: float) -> tuple[Array, Array, Array]:
+def mixes_of(gram: Array, candidates: Candidates, null: SharedNull) -> tuple[Array, Array, Array]:
     """Those of the shapes, their weighted squares, and which of them exist.
 
     The curve is orthogonal to the line, and further shapes to both. But a candidate of three values
     has two steps for those: in a marker, the recessive and the dominant effect.
     """
     mixes = np.tile(np.eye(gram.shape[1]), (len(gram), 1, 1))
-    before = _forms(mixes, gram)
+    before, total = _forms(mixes, gram), null.noise.single[1].sum()
     for at in range(2):
         shared = mixes @ (gram @ mixes[:, at, :, None])
         slopes = shared[:, at + 1 :] / np.maximum(shared[:, at, None], 1e-9 * total)

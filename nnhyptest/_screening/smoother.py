@@ -24,7 +24,8 @@ FIRST_ROUGH = 16  # the groups of rough functions double in size from here
 @dataclass(frozen=True)
 class Smoother:
     functions: Array  # (functions, rows), orthonormal under the rows' weights
-    weighted: Array  # times those weights
+    weights: Array
+    weighted: Array  # the functions times those
     spreads: Array  # the variance of each coefficient, for a candidate that is noise
     edges: Array  # of the groups; the first holds the lines
     spare: Array  # the rows, less what the functions up to each edge take of a noise's squares
@@ -58,7 +59,7 @@ class Smoother:
         arrays = functions, functions * weights, functions**2 @ (copies * weights**2)
         functions, weighted, spreads = (array.astype(np.float32) for array in arrays)
         n_first, spare = int((ends <= first).sum()), len(weights) - replication * np.r_[0, ends]
-        return cls(functions, weighted, spreads, np.r_[0, ends], spare, n_first)
+        return cls(functions, weights, weighted, spreads, np.r_[0, ends], spare, n_first)
 
     @property
     def n_lines(self) -> int:
@@ -78,19 +79,24 @@ class Smoother:
         return shapes
 
     def _fitted(self, shapes: Array, n_groups: int) -> Array:
-        flat, edges = shapes.reshape(-1, shapes.shape[2]), self.edges[: n_groups + 1]
-        coefficients = flat @ self.weighted[: edges[-1]].T
-        if n_groups > 1 and len(flat):
-            squares = coefficients**2
-            # With uneven weights this difference is rough, and may fall below 0.
-            noise = np.maximum(np.vecdot(flat, flat) - squares.sum(axis=1), 0)
-            bounds = special.chdtri(np.diff(edges), FOLLOWS) / self.spare[len(edges) - 1]
-            evidence = np.add.reduceat(squares / self.spreads[: edges[-1]], edges[:-1], axis=1)
-            follows = (evidence > noise[:, None] * bounds).reshape(*shapes.shape[:2], -1)
-            follows |= follows[:2].any(axis=0)
-            follows[..., 0] = True
-            coefficients *= np.repeat(follows.reshape(len(flat), -1), np.diff(edges), axis=1)
-        return (coefficients @ self.functions[: edges[-1]]).reshape(shapes.shape)
+        flat, count = shapes.reshape(-1, shapes.shape[2]), self.edges[n_groups]
+        coefficients = (flat @ self.weighted[:count].T).reshape(*shapes.shape[:2], count)
+        if n_groups > 1:
+            coefficients = self.followed(coefficients, np.vecdot(shapes, shapes), n_groups)
+        return (coefficients.reshape(-1, count) @ self.functions[:count]).reshape(shapes.shape)
+
+    def followed(self, coefficients: Array, totals: Array, n_groups: int) -> Array:
+        """These ``(shapes, candidates, functions)``, but 0 in a group that a shape does not follow.
+        `totals` are the shapes' sums of squares."""
+        edges, squares = self.edges[: n_groups + 1], coefficients**2
+        # With uneven weights this difference is rough, and may fall below 0.
+        noise = np.maximum(totals - squares.sum(axis=2), 0)
+        bounds = special.chdtri(np.diff(edges), FOLLOWS) / self.spare[n_groups]
+        evidence = np.add.reduceat(squares / self.spreads[: edges[-1]], edges[:-1], axis=2)
+        follows = evidence > noise[..., None] * bounds
+        follows |= follows[:2].any(axis=0)
+        follows[..., 0] = True
+        return coefficients * np.repeat(follows, np.diff(edges), axis=2)
 
 
 def _groups(sample: Sample, fit: NullFit) -> list[Array]:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..._base.arrays import Array
+from ..._base.arrays import Array, ones
 from ..._base.messages import Message
 from ..families import GAUSSIAN, Family, Training
 from ..families.family import COMPLETELY, NEARLY, separation
@@ -107,9 +107,9 @@ class Response:
         """Of this response's linear predictor in that of the `oriented` one."""
         return -1 if self.family.is_turned(self.y) else 1
 
-    @cached_property
+    @property
     def row_weights(self) -> Array:
-        return np.ones(len(self.y)) if self.prior is None else self.prior
+        return ones(len(self.y)) if self.prior is None else self.prior
 
     @cached_property
     def size(self) -> int:
@@ -156,6 +156,8 @@ class Response:
         return self.row_weights * self.family.scores(self.y, self.mean(eta))
 
     def weights(self, eta: Array) -> Array:
+        if self.family.is_least_squares and self.prior is None:
+            return self.row_weights
         weights = self.row_weights * self.family.working_weights(self.mean(eta))
         return np.maximum(weights, LEAST_WEIGHT)
 

@@ -37,6 +37,10 @@ class RiskSets:
             start, stop, strata, first, last, events[np.argsort(last[events], kind="stable")]
         )
 
+    @property
+    def is_one_cohort(self) -> bool:
+        return self.start is None and not self.strata.any()
+
     @cached_property
     def moments(self) -> Array:
         """The number of each event's time."""

@@ -16,13 +16,13 @@ from ..._additive.basis import Basis
 from ..._additive.reml import AdditiveFit
 from ..._base.arrays import Array
 from ..._base.bases import hats
-from ..._base.columns import Columns
+from ..._base.columns import SMALL, Columns, Piece
 from ..._design.responses import whitened
 from ..null_model import NullFit, Problem, Stage, most_relevant
 from ..units import Units
 
-Candidate = tuple[float, Array, Array]  # a Bonferroni p-value, the columns, and their inputs
-NONE: Candidate = np.inf, np.empty(0), np.empty(0)
+Candidate = tuple[float, Columns, Array]  # a Bonferroni p-value, the columns, and their inputs
+NONE: Candidate = np.inf, Columns.of(np.empty((0, 0))), np.empty(0)
 
 ALPHA = 0.1  # bounds the chance, in each round, of adding to a GAM that is right
 MOST_ROUNDS = 6
@@ -35,6 +35,7 @@ DISTINCT_THRESHOLDS = 32  # their number, were they independent
 MOST_ACROSS = 6  # inputs, along whose sums and differences a step is sought
 TILTS = (0.4, 0.2, 0.1, 0.05, 0.025)  # by which such a step's direction is then improved
 MOST_KNOTS, FEWEST_KNOTS = 32, 12
+PLACES = 512  # at which a long table looks its detail up
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def _one_more(
     # Detail has a ridge penalty of its own. Blocks below 0 are no part of the sample's basis.
     width = columns.shape[1]
     penalty, block = np.full(width, float(width > 1)), done.block[-1] - 1 if done else -1
-    new = Basis(Columns.of(columns - columns.mean(axis=0)), penalty, np.full(width, block), {})
+    new = Basis(columns, penalty, np.full(width, block), {})
     return done.plus(new) if done else new, used
 
 
@@ -132,7 +133,12 @@ def _best(
         parts = (columns - np.average(columns, 0, gam.weights)).T * scores
         chi_square /= _design_effect(units.totals(parts), parts)
     best = chi_square.argmax()
-    return n_tried * special.chdtrc(1, chi_square[best]), columns[:, [best]], inputs[best]
+    return n_tried * special.chdtrc(1, chi_square[best]), _centred(columns[:, [best]]), inputs[best]
+
+
+def _centred(table: Array, codes: Array | None = None) -> Columns:
+    counts = None if codes is None else np.bincount(codes, minlength=len(table))
+    return Columns((Piece(table - np.average(table, 0, counts), codes),))
 
 
 def _design_effect(totals: Array, parts: Array) -> Array:
@@ -219,7 +225,10 @@ def _detail(
     best = np.argmin(pvalues)
     if (pvalue := len(inputs.x) * pvalues[best]) > ALPHA:
         return NONE
-    return pvalue, hats(places[best], knots), inputs.numbers[[best]]
+    if len(scores) * knots <= SMALL:
+        return pvalue, _centred(hats(places[best], knots)), inputs.numbers[[best]]
+    table = hats((np.arange(PLACES) + 0.5) / PLACES, knots)
+    return pvalue, _centred(table, (places[best] * PLACES).astype(np.intp)), inputs.numbers[[best]]
 
 
 FORWARD_SELECTION = Stage(improve, trains_networks=False)
