@@ -13,6 +13,7 @@ IN_R = $(RUN) RETICULATE_PYTHON="$(CURDIR)/.venv/bin/python"
 
 demo: .venv/.package
 	@$(RUN) nnhyptest demo
+	@$(RUN) nnhyptest demo --method permutation
 
 test: env peers
 	$(PYTEST) -m 'not slow' --dist loadfile
@@ -32,7 +33,7 @@ lint: env
 docs: env
 	$(RUN) sphinx-build --fail-on-warning --quiet docs docs/_build/html
 
-readme: .venv/.package
+readme: env
 	$(RUN) python docs/readme.py
 
 r: .venv/.package

@@ -57,7 +57,7 @@ def effect(name, seed):
     fit = truth.fit(seed)
     ours, design = fit.effects(terms="x1").iloc[-1], fit._analysis.design
     family, column = statsmodels_family(design.family), design.terms[0].columns[-1]
-    glm = sm.GLM(design.response.y, sm.add_constant(design.inputs), family).fit()
+    glm = sm.GLM(design.response.y, sm.add_constant(design.inputs.dense), family).fit()
     theirs = np.ptp(glm.conf_int()[1 + column]) / design.scale[column]
     return [float(ours.lower <= truth.effect <= ours.upper), ours.upper - ours.lower, theirs]
 

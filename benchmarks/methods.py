@@ -68,7 +68,7 @@ def lm_pvalue(fit, name):
     (term,) = (term for term in design.terms if term.name == name)
     family = statsmodels_family(design.family)
     model = sm.GLM(
-        design.response.y, sm.add_constant(design.inputs), family, design.response.offset
+        design.response.y, sm.add_constant(design.inputs.dense), family, design.response.offset
     ).fit()
     tested = np.eye(len(model.params))[np.add(term.columns, 1)]
     return float(model.wald_test(tested, use_f=design.family.is_least_squares, scalar=True).pvalue)

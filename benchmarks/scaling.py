@@ -27,9 +27,9 @@ def _data(n_rows, n_terms):
     return nh.simulate("paper/nonlinearity", n=n_rows, n_inputs=n_terms, rng=1)
 
 
-def _peak():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return f"{peak / (1e9 if sys.platform == 'darwin' else 1e6):.2f}"
+def peak():
+    most = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return f"{most / (1e9 if sys.platform == 'darwin' else 1e6):.2f}"
 
 
 def default_analysis(n_rows, n_terms):
@@ -38,7 +38,7 @@ def default_analysis(n_rows, n_terms):
     tested = time.perf_counter()
     str(result.summary(progress=False))
     times = (f"{t:.1f}" for t in (tested - start, time.perf_counter() - tested))
-    return [f"{n_rows:,}", n_terms, f"{result.table.n_resamples.mean():.0f}", *times, _peak()]
+    return [f"{n_rows:,}", n_terms, f"{result.table.n_resamples.mean():.0f}", *times, peak()]
 
 
 def both_methods(n_rows, rounds=5):
@@ -60,7 +60,7 @@ def papers_test(n_rows, n_terms, n_resamples):
     start = time.perf_counter()
     fit.test("association", n_resamples=n_resamples, **options)
     each = 1000 * (time.perf_counter() - start) / (n_resamples + 1)
-    return [f"{n_rows:,}", n_terms, n_resamples, f"{each:.1f}", _peak()]
+    return [f"{n_rows:,}", n_terms, n_resamples, f"{each:.1f}", peak()]
 
 
 def workers(kind):
@@ -90,7 +90,7 @@ def apart(function, *arguments):
     return row
 
 
-SIZES = [(500, 5), (5_000, 5), (50_000, 5), (2_000, 50), (2_000, 200), (50_000, 20)]
+SIZES = [(500, 5), (5_000, 5), (2_000, 50), (2_000, 200), (100_000, 10), (1_000_000, 10)]
 PAPERS = [(500, 5, 959), (5_000, 5, 191), (50_000, 5, 63), (50_000, 20, 31), (50_000, 20, 127)]
 ANALYSIS = ["Rows", "Terms", "Mean resamples", "Fit and tests, s", "Summary, s", "Peak, GB"]
 TABLES = {

@@ -21,6 +21,8 @@ from . import genomes, harness
 ROWS, MILLION, SOME = 5_000, 1_000_000, 50_000
 BOUNDS = (1e-3, 1e-4, 1e-5, 5e-8)
 FAMILIES = {"rare": "binomial", "even": "binomial", "normal": "gaussian", "lognormal": "gaussian"}
+CENSORED = "Surv(time, event)"
+FAMILIES[CENSORED] = "cox"
 SPAWN = multiprocessing.get_context("spawn")
 
 
@@ -31,6 +33,11 @@ def study(folder, count, n_rows=ROWS):
     eta, noise = genomes.risk(data), rng.normal(size=n_rows)
     data["rare"], data["even"] = genomes.cases(eta, 0.03, rng), genomes.cases(eta, 0.5, rng)
     data["normal"], data["lognormal"] = eta + noise, np.exp(0.5 * eta + noise)
+    times, ends = np.random.default_rng(5).exponential(size=(2, n_rows)) / [
+        np.exp(eta),
+        np.ones(n_rows),
+    ]
+    data["time"], data["event"] = np.minimum(times, ends), 1 * (times < ends)
     stem = folder / f"null_{count}_{n_rows}"
     if not stem.with_suffix(".bim").exists():
         genomes.null_markers(stem, data, count, rng)
@@ -58,10 +65,12 @@ def speed(folder):
         rows.append([name, f"{ours:,.0f}", *ratios])
     every = ("association", "nonlinearity", "interaction")
     rate = SOME // 10 / screened(few_bed, few, "rare", hypotheses=every)[1]
+    binary, censored = (screened(bed, data, response)[1] for response in ("even", CENSORED))
     header = ["Response", "Ours", "`--glm`", "Ratio", "With `interaction`", "Ratio"]
     footer = (
         f"Markers a second, of {SOME:,}, and of a tenth as many with `interaction`. On that tenth, "
-        f"all three of our hypotheses ran at {rate:,.0f} with 3% cases."
+        f"all three of our hypotheses ran at {rate:,.0f} with 3% cases. Censored times take "
+        f"{censored / binary:.1f} times as long as 50% cases."
     )
     return header, rows, footer
 

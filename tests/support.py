@@ -14,6 +14,8 @@ import pandas as pd
 from threadpoolctl import threadpool_info
 
 import nnhyptest as nh
+from nnhyptest._additive.leverage import Hat
+from nnhyptest._base.columns import Columns
 from nnhyptest._base.seeds import Key
 from nnhyptest._design import Response
 from nnhyptest._hypotheses import HYPOTHESES, questions
@@ -149,8 +151,9 @@ def least_squares(matrix, y, clusters=None):
     rows, factor = np.arange(len(y)), np.linalg.qr(matrix)[0]
     clusters = rows if clusters is None else clusters
     units = Units(clusters, clusters.max() < rows[-1], Key(0))
+    hat = Hat(((Columns.of(factor), np.ones(len(y))),))
     residuals = Residuals.of(
-        Response.gaussian(y), units, factor @ (y @ factor), factor, np.zeros(len(y), bool), 1.0
+        Response.gaussian(y), units, factor @ (y @ factor), hat, np.zeros(len(y), bool), 1.0
     )
     return choose_reference(REFERENCES, residuals)
 

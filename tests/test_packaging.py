@@ -59,7 +59,8 @@ def test_the_wheel_holds_the_r_sources_and_no_other_package(wheel):
     assert all(name.startswith("nnhyptest") for name in names)
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_it_installs_and_runs_the_demo_without_r(source, wheel, repository, tmp_path):
     programs = bare_environment(tmp_path / "environment")
     target = wheel if source == "wheel" else f"git+{repository.as_uri()}"

@@ -1,6 +1,7 @@
 """The README's example runs, and prints what the README shows."""
 
 import re
+import runpy
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +10,9 @@ from support import ROOT
 import nnhyptest as nh
 from nnhyptest._cli import main
 
-BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL))
+TOOL = runpy.run_path(str(ROOT / "docs" / "readme.py"))
+README = (ROOT / "README.md").read_text()
+BLOCKS = dict(zip(("python", "text"), TOOL["EXAMPLE"].findall(README)[0], strict=True))
 NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?:e-\d+)?(?!\w)"
 STALE = "The README is stale: run `make readme`."
 
@@ -35,6 +38,20 @@ def test_the_example_and_the_demo_print_the_summary_shown(r, capsys):
         assert ours == pytest.approx(shown, **tolerance), STALE
     for lm in ("0.011", "1.5e-06", "2.4e-09"):
         assert lm in printed and lm in BLOCKS["text"]
+
+
+def test_the_figures_are_those_of_the_manuals_tables():
+    assert TOOL["FIGURES"].search(README)[0] == TOOL["figures"](), STALE
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", TOOL["pages"](), ids=lambda page: page.stem)
+def test_each_guide_prints_what_it_shows(page, r):
+    names = {}
+    for code, shown in TOOL["EXAMPLE"].findall(page.read_text()):
+        for ours, theirs in zip(lines(TOOL["printed"](code, names)), lines(shown), strict=True):
+            assert ours[0] == theirs[0], STALE
+            assert ours[1] == pytest.approx(theirs[1], rel=0.1, abs=0.03), STALE
 
 
 def test_the_version_is_the_same_everywhere():

@@ -246,7 +246,8 @@ class Fit(Plots):
             ``lin(x)`` takes none, nor does a large table. With `network` or the paper's tests, no
             p-value is below ``1 / (n_resamples + 1)``.
         stop_after : int or None
-            Stop a test once this many resamples are as extreme as the data. `None` runs all.
+            Stop a test once this many resamples are as extreme as the data, or sooner if more
+            could not change its p-value. `None` runs all.
         adjust : {"holm", "bh", "none"}
             The adjustment for multiplicity within each hypothesis. "bh" is Benjamini-Hochberg.
         checkpoint : str or path, optional

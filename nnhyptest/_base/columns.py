@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from . import limits
 from .arrays import Array
 
 SMALL = 2**20  # cells
@@ -78,7 +77,6 @@ class Columns:
     def dense(self) -> Array:
         if len(self.pieces) == 1 and self.is_written_out:
             return self.pieces[0].table
-        limits.check_cells(*self.shape)
         if self.mixing is not None:
             return self @ np.eye(self.shape[1])
         return np.hstack([piece.at() for piece in self.pieces])

@@ -7,7 +7,6 @@ ROWS = 1_000_000
 INPUTS = 1_000
 CELLS = 20_000_000  # rows times network inputs
 LEVELS = 2_000
-SEEN_LEVELS = 32  # of a factor; its rarer ones are inputs only to a network of the user's
 RANDOM_EFFECTS = 400  # of one cluster
 REPLICATES, IMPUTATIONS = 2_000, 200
 SCREENED_LEVELS = 30  # of one candidate
@@ -38,14 +37,6 @@ def check_size(n_rows: int, n_inputs: int) -> None:
         raise DataError(
             f"{n_rows:,} rows by {n_inputs:,} network inputs pass the limit of "
             f"{CELLS:,} cells. Use fewer terms, or a random sample of the rows."
-        )
-
-
-def check_cells(n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > BASIS_CELLS:
-        raise DataError(
-            f"This needs all of {n_rows:,} rows by {n_columns:,} columns at once, and the limit is "
-            f"{BASIS_CELLS:,} cells. Merge rare levels, or use a random sample of the rows."
         )
 
 

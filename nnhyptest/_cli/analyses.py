@@ -158,9 +158,9 @@ def _columns(text: str, data: pd.DataFrame, known: bool) -> list[str]:
 
 
 @reported()
-def run_demo(report: Path | None) -> None:
+def run_demo(method: str, report: Path | None) -> None:
     check_outputs([], {"report": report})
-    result = fit(DEMO_FORMULA, airquality(), rng=1).test()
+    result = fit(DEMO_FORMULA, airquality(), rng=1).test(method=method)
     deliver(lambda: show(str(result.summary())), *_files(result, None, report))
 
 

@@ -223,10 +223,11 @@ def screen(file: str, formula: str, candidates: str, **options: Any) -> None:
 
 
 @main.command()
+@click.option("--method", type=click.Choice(METHODS), default=METHODS[0], help="As for test.")
 @_report
-def demo(report: Path | None) -> None:
+def demo(method: str, report: Path | None) -> None:
     """Analyse New York's air quality in 1973."""
-    analyses("auto").run_demo(report)
+    analyses("auto").run_demo(method, report)
 
 
 @main.command()

@@ -22,6 +22,9 @@ VALUES_FOR_A_SMOOTH = 5
 # A factor's indicators are centred and divided by this, the deviation of a balanced one. Their own
 # deviations would blow up a rare level.
 INDICATOR_SCALE = 0.5
+# More levels than this, with fewer rows each, are subjects or matched sets, and should be absorbed.
+SPARSE_LEVELS, ROWS_FOR_A_LEVEL = 200, 10
+SEEN_LEVELS = 32  # of a factor; its rarer ones are inputs only to a network of the user's
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Covariate:
     @property
     def n_seen(self) -> int:
         """Of its inputs, by the package's own networks."""
-        return min(len(self.columns), limits.SEEN_LEVELS) if self.levels else len(self.columns)
+        return min(len(self.columns), SEEN_LEVELS) if self.levels else len(self.columns)
 
 
 @dataclass(frozen=True)
@@ -156,9 +159,10 @@ def _check_levels(name: str, wrapper: str, n_levels: int, n_rows: int) -> None:
             f"{name!r} has {n_levels:,} levels in {n_rows:,} rows, so it looks like an "
             f"identifier. Leave it out; after a dot, write '. - {name}'."
         )
-    if n_levels > limits.LEVELS:
+    if n_levels > min(limits.LEVELS, max(SPARSE_LEVELS, n_rows // ROWS_FOR_A_LEVEL)):
         raise DataError(
-            f"{name!r} has {n_levels:,} levels, and the limit is {limits.LEVELS}.",
+            f"{name!r} has {n_levels:,} levels in {n_rows:,} rows. The limit is {limits.LEVELS:,}, "
+            f"and past {SPARSE_LEVELS} each needs {ROWS_FOR_A_LEVEL} rows on average.",
             f"To compare rows within its levels, as this formula does, absorb it: y ~ x | {name}.",
             Text(
                 "Merging levels, leaving it out ('. - {name}') or {cluster=} alone also compares "

@@ -53,8 +53,7 @@ def fitted_to_rows(
     notes: list[Note],
 ) -> tuple[list[Covariate], list[Interaction], int]:
     """The model with `k` lowered as far as it must be, and the largest `k` that the rows allow."""
-    looked_up = sum(len(covariate.columns) - covariate.n_seen for covariate in covariates)
-    limit = min(limits.COEFFICIENTS, limits.BASIS_CELLS // n_rows + looked_up)
+    limit = min(limits.COEFFICIENTS, limits.BASIS_CELLS // n_rows)
     budget = min(n_rows // ROWS_PER_COEFFICIENT, limit)
     wanted = _capped(covariates, interactions, limits.BASIS_SIZE)
     for most in range(limits.BASIS_SIZE, 1, -1):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import special
 
 from .._base.arrays import Array
 from .._base.seeds import Key
@@ -40,14 +40,15 @@ class Curve:
     working: Array  # (2, rows): the fit's working residuals and weights
     imputed: Array | None = None  # each imputation's coefficients, if the rest are their means
 
+    def _rows(self, values: list[Array], view: View) -> list[Array]:
+        """Each group's ``(values, its coefficients)``."""
+        origin = 0.0 if view.reference is None else self.basis(np.array([view.reference]))
+        return [self.basis(own, view.derivative) - origin for own in values]
+
     def points(self, values: list[Array], view: View) -> tuple[Array, ...]:
-        """At each group's values: the basis, estimates, errors and degrees of freedom; and of
-        imputations, the fraction of missing information."""
-        derivative, origin = view.derivative, np.zeros(1)
-        if view.reference is not None:
-            origin = self.basis(np.array([view.reference]))
-        rows = linalg.block_diag(*(self.basis(own, derivative) - origin for own in values))
-        at_knots = self.df[len(values) * derivative :]
+        """At each group's values: the estimates, errors and degrees of freedom; and of imputations,
+        the fraction of missing information."""
+        rows, at_knots = self._rows(values, view), self.df[len(values) * view.derivative :]
         df = np.concatenate(
             [
                 np.interp(self.basis.axis(own), self.basis.knots, np.minimum(known, 1e9))
@@ -55,17 +56,16 @@ class Curve:
             ]
         )
         sandwich, pooled, smoothing = (
-            np.maximum(np.einsum("ij,ij->i", rows @ covariance, rows), 0)
-            for covariance in (self.sandwich, self.pooled, self.smoothing)
+            _variances(rows, own) for own in (self.sandwich, self.pooled, self.smoothing)
         )
         noise = (df * sandwich + POOLED_DF * pooled) / (df + POOLED_DF)
         variance = noise + smoothing
         ratio = np.divide(variance, noise, out=np.ones(len(noise)), where=noise > 1e-6 * variance)
         df = (df + POOLED_DF) * ratio**2
         if self.imputed is None:
-            return rows, rows @ self.coefficients, np.sqrt(variance), df
-        found = rubin.pooled(self.imputed @ rows.T, variance, df)
-        return rows, found.estimate, np.sqrt(found.variance), found.df, found.fmi
+            return _at(rows, self.coefficients), np.sqrt(variance), df
+        found = rubin.pooled(_at(rows, self.imputed), variance, df)
+        return found.estimate, np.sqrt(found.variance), found.df, found.fmi
 
     def pointwise_level(self, grids: list[Array], view: View, level: float) -> float:
         """At which all points hold at once with that `level`, by the largest of normal draws."""
@@ -73,13 +73,25 @@ class Curve:
         if self.imputed is not None:
             covariance = covariance + np.cov(np.nan_to_num(self.imputed.T))
         sizes, axes = np.linalg.eigh(covariance)
-        loadings = self.points(grids, view)[0] @ (axes * np.sqrt(np.maximum(sizes, 0)))
-        loadings /= np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-150)
-        draws = Key(0).child("band").generator().standard_normal((DRAWS, len(sizes)))
-        largest = np.concatenate([abs(d @ loadings.T).max(axis=1) for d in np.split(draws, 8)])
+        root, rows = axes * np.sqrt(np.maximum(sizes, 0)), self._rows(grids, view)
+        errors = np.maximum(np.sqrt(_variances(rows, root @ root.T)), 1e-150)
         if (1 - level) * DRAWS < 10:  # too far out for the draws: Bonferroni's bound
-            return 1 - (1 - level) / len(loadings)
+            return 1 - (1 - level) / len(errors)
+        draws = Key(0).child("band").generator().standard_normal((DRAWS, len(sizes))) @ root.T
+        largest = np.concatenate([abs(_at(rows, d) / errors).max(1) for d in np.split(draws, 40)])
         return max(level, 2 * special.ndtr(np.quantile(largest, level)) - 1)
+
+
+def _at(rows: list[Array], coefficients: Array) -> Array:
+    each = zip(np.split(coefficients, len(rows), axis=-1), rows, strict=True)
+    return np.concatenate([own @ at.T for own, at in each], axis=-1)
+
+
+def _variances(rows: list[Array], covariance: Array) -> Array:
+    count, size = len(rows), len(covariance) // len(rows)
+    blocks = covariance.reshape(count, size, count, size)
+    each = [np.vecdot(own @ blocks[at, :, at], own) for at, own in enumerate(rows)]
+    return np.maximum(np.concatenate(each), 0)
 
 
 def curve_table(
@@ -98,7 +110,7 @@ def curve_table(
     values = grids
     if at is not None:
         values = [at if term.can_curve else at[np.isin(at, grid)] for grid in grids]
-    _, estimate, se, df, *fmi = curve.points(values, view)
+    estimate, se, df, *fmi = curve.points(values, view)
     margin = special.stdtrit(df, (1 + level) / 2) * se
     shown = np.array([estimate, estimate - margin, estimate + margin])
     if view.reference is not None and not term.can_curve:  # a group may lack that level

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import linalg
 
 from .._additive.basis import Basis
 from .._additive.reml import AdditiveFit
@@ -143,13 +142,15 @@ def _smoothing(
     basis: Basis, fit: AdditiveFit, own: Array, reference: Reference, variances: Array
 ) -> tuple[float, float]:
     """For the `own` columns, given the rest; and the dispersion along them."""
-    columns, rest = fit.matrix[:, own] / np.sqrt(basis.penalty[own]), fit.matrix[:, ~own]
+    places, scales = np.flatnonzero(own), np.sqrt(basis.penalty[own])
+    columns = fit.matrix[:, places] / scales
 
     def weighted(functions: Array) -> Array:
         return fit.weights * profiled(functions, fit.profiling)
 
-    gram = weighted(rest.T) @ rest + np.diag(fit.penalty[~own])
-    left = columns - rest @ linalg.lstsq(gram, weighted(rest.T) @ columns)[0]
+    # What the rest leave of them, by the inverse of a partitioned matrix.
+    weights = np.linalg.solve(fit.inverse[np.ix_(places, places)], fit.inverse[places]).T
+    left = fit.matrix @ (weights / scales)
     sizes, axes = np.linalg.eigh(weighted(left.T) @ columns)
     sizes, directions = np.maximum(sizes, 1e-12 * sizes[-1]) + TINY, (left @ axes).T
     (fitted,) = weighted((fit.matrix @ fit.coefficients)[None])

@@ -64,7 +64,7 @@ def effect_panel(
     if view.reference is not None:
         for own in (own for own in lines.values() if own.size):
             own[1] -= np.interp(view.reference, *own)
-        origins = curve.points([np.array([view.reference])] * len(groups.labels), View())[1]
+        origins = curve.points([np.array([view.reference])] * len(groups.labels), View())[0]
         points = points and replace(points, y=points.y - origins[points.groups.astype(int)])
     return TermPanel(term, groups, table, points, lines, view, by.name if by else "")
 

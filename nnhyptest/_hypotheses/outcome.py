@@ -10,6 +10,7 @@ from .._base.arrays import Array
 
 # Networks train in single precision, so statistics this close are ties.
 TIE_TOLERANCE = 1e-6
+FOR_A_PLOT = 63  # resamples of a test whose scores are past all that they could give
 
 
 def as_extreme(observed: float, resampled: Array) -> Array:
@@ -22,6 +23,15 @@ class Scores(NamedTuple):
 
     pvalue: float = 1.0
     share: float = 0.0
+
+    def curtailed(self, n_resamples: int, stop_after: int | None) -> tuple[int, int | None]:
+        """The same two, but so that a test ends once its resamples cannot beat these scores."""
+        if stop_after is None or not self.share:
+            return n_resamples, stop_after
+        to_beat = _sidak(self.pvalue, self.share / (1 - self.share))
+        if not (most_extreme := math.floor(to_beat * (n_resamples + 1))):
+            return min(n_resamples, FOR_A_PLOT), stop_after
+        return n_resamples, min(stop_after, most_extreme + 1)
 
 
 @dataclass(frozen=True)

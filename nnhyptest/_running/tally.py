@@ -30,12 +30,16 @@ class Tally:
     _early: dict[int, Array] = field(default_factory=dict)
 
     @property
+    def limits(self) -> tuple[int, int | None]:
+        return self.scores.curtailed(self.settings.n_resamples, self.settings.stop_after)
+
+    @property
     def end(self) -> int:
-        return -(-(self.settings.n_resamples + 1) // self.width) * self.width
+        return -(-(self.limits[0] + 1) // self.width) * self.width
 
     @property
     def is_done(self) -> bool:
-        stop_after = self.settings.stop_after
+        stop_after = self.limits[1]
         has_stopped = bool(stop_after and self.n_extreme >= stop_after)
         return bool(self.computed) or self.n_counted >= self.end or has_stopped
 
@@ -79,7 +83,7 @@ class Tally:
             if self.resampler
             else self.end
         )
-        stop_after = self.settings.stop_after
+        stop_after = self.limits[1]
         stretch = Stretch(
             range(self.n_asked, end),
             self.width,
@@ -97,7 +101,6 @@ class Tally:
     def outcome(self) -> Outcome:
         if self.computed:
             return self.computed
-        values = np.concatenate(self._counted)[: self.settings.n_resamples + 1]
-        return Resampled.counted(
-            float(values[0]), values[1:], self.settings.stop_after, self.scores
-        )
+        n_resamples, stop_after = self.limits
+        values = np.concatenate(self._counted)[: n_resamples + 1]
+        return Resampled.counted(float(values[0]), values[1:], stop_after, self.scores)

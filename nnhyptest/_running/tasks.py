@@ -4,7 +4,7 @@ Replicates train in whole blocks of one width, so a replicate's statistic is the
 """
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,5 +51,8 @@ def begin(
     resampler, start = plan(sample), time.perf_counter()
     if isinstance(resampler, Computed):
         return resampler
+    if stretch.observed is None:
+        count, wanted = resampler.scores.curtailed(len(stretch.replicates) - 1, stretch.wanted)
+        stretch = replace(stretch, replicates=range(count + 1), wanted=wanted)
     values = resample(sample, resampler, stretch, seconds)
     return resampler, values, len(values) / (time.perf_counter() - start)

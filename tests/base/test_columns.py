@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from nnhyptest._base import columns, limits
+from nnhyptest._base import columns
 from nnhyptest._base.columns import Columns
-from nnhyptest._base.errors import DataError
 
 ROWS = 700
 
@@ -14,7 +13,11 @@ def both(request, monkeypatch):
     monkeypatch.setattr(columns, "SMALL", 0)
     monkeypatch.setattr(columns, "CHUNK", 1)
     rng = np.random.default_rng(1)
-    x, z, (a, b) = rng.normal(size=(ROWS, 3)), rng.normal(size=(ROWS, 2)), rng.integers(0, 11, (2, ROWS))
+    x, z, (a, b) = (
+        rng.normal(size=(ROWS, 3)),
+        rng.normal(size=(ROWS, 2)),
+        rng.integers(0, 11, (2, ROWS)),
+    )
     of_a, of_b = (np.eye(11)[codes][:, 1:] for codes in (a, b))
     lazy = [x, Columns.of_levels(a, 11), z, Columns.of_levels(b, 11, 0.5)]
     plain = [x, of_a - of_a.mean(axis=0), z, 2 * (of_b - of_b.mean(axis=0))]
@@ -23,7 +26,9 @@ def both(request, monkeypatch):
     found, expected = Columns.of(*lazy[own]), np.hstack(plain[own])
     if request.param == "mixed":
         weights = rng.normal(size=(25, 4))
-        return Columns.of(found.times(weights), x[:, :1] ** 2), np.c_[expected @ weights, x[:, 0] ** 2]
+        return Columns.of(found.times(weights), x[:, :1] ** 2), np.c_[
+            expected @ weights, x[:, 0] ** 2
+        ]
     return found, expected
 
 
@@ -61,9 +66,3 @@ def test_a_column_that_nearly_repeats_another_keeps_its_precision(both):
     near = array[:, :1] + 1e-9 * np.random.default_rng(2).normal(size=(ROWS, 1))
     expected = np.linalg.qr(np.c_[array, near], "r")[-1, -1]
     assert abs(Columns.of(matrix, near).triangle()[-1, -1]) == pytest.approx(abs(expected), 1e-4)
-
-
-def test_too_many_cells_are_not_written_out(both, monkeypatch):
-    monkeypatch.setattr(limits, "BASIS_CELLS", ROWS)
-    with pytest.raises(DataError, match="700 rows by .* columns at once"):
-        _ = both[0].dense

@@ -38,7 +38,7 @@ cases = {
     "CELLS, by frequencies": lambda: fitted(
         "y ~ .", table(200, 500).astype(float).assign(f=4_000), frequency="f"
     ),
-    "LEVELS": lambda: fitted("y ~ C(g)", levels),
+    "LEVELS": lambda: fitted("y ~ C(g)", levels.assign(g=levels.index % 2001)),
     "RANDOM_EFFECTS": lambda: fitted(
         "y ~ h + (1 | a/g)", levels.assign(a=levels.index % 6, g=levels.index % 3000)
     ),
@@ -79,6 +79,7 @@ LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
+@pytest.mark.slow
 def test_each_refusal_names_its_limit(tmp_path):
     messages = json.loads(python(SCRIPT, tmp_path / "bomb", OMP_NUM_THREADS="1"))
     assert f"{limits.CELLS:,}" in messages.pop("CELLS, by frequencies")

@@ -46,6 +46,7 @@ def test_the_demo_loads_only_what_it_uses(r):
         ("e ~ x + g", "--family binomial --weights t --cluster unit", "svyglm"),
     ],
 )
+@pytest.mark.slow
 def test_the_program_s_bare_r_fits_what_a_whole_one_does(r, formula, flags, beside, tmp_path):
     rng = np.random.default_rng(0)
     columns = {"t": rng.uniform(1, 3, 150), "e": rng.integers(2, size=150)}

@@ -29,6 +29,7 @@ def test_pausing_for_ctrl_c_changes_nothing():
     ("features", "lanes"),
     [pytest.param("+avx,+avx2,+fma", 8, marks=pytest.mark.slow), ("+sse2", 4)],
 )
+@pytest.mark.slow
 def test_narrower_vectors_agree_too_and_are_compiled_once(features, lanes, tmp_path):
     """Four lanes is also Arm's width."""
     if lanes > processor.lanes():

@@ -27,6 +27,7 @@ def test_slopes_are_lms_where_lm_is_right(data):
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.slow
 def test_many_terms_for_the_rows_shrink_neither_slopes_nor_their_errors(family):
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(120, 24))).add_prefix("x")

@@ -83,6 +83,7 @@ def test_a_step_across_two_inputs_is_no_effect():
     assert (rejected <= 21).all(), rejected
 
 
+@pytest.mark.slow
 def test_house_prices_and_the_year_of_building_put_the_null_model_in_doubt():
     """Selected steps trace the map there, and leave the networks nothing to gain. Without the rough
     functions four nulls in ten are rejected. Under 6 of 8 come 1 time in 100 at a rate of 0.94."""

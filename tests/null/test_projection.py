@@ -2,21 +2,22 @@ import numpy as np
 from support import fitted_null
 
 import nnhyptest as nh
+from nnhyptest._base.columns import Columns
 from nnhyptest._null.projection import Projection
 
 
 def test_it_leaves_what_weighted_least_squares_leaves():
     rng = np.random.default_rng(0)
     matrix, y, weights = rng.normal(size=(60, 5)), rng.normal(size=60), rng.uniform(1, 2, 60)
-    own, root, none = matrix[:, :3], np.sqrt(weights), np.empty((0, 60))
+    own, root, none = matrix[:, :3], np.sqrt(weights), Columns.of(np.empty((60, 0)))
     inverse = np.linalg.inv((own.T * weights) @ own)
-    first = Projection(weights, np.arange(3), none.T, inverse, none, none[:, 0], none, None)
-    further = first.also_off(matrix, matrix.T[3:], ridge=1e-9)
+    first = Projection(weights, np.arange(3), none, inverse, none, np.empty(0), np.empty(0), None)
+    further = first.also_off(basis := Columns.of(matrix), Columns.of(matrix[:, 3:]), ridge=1e-9)
     for projection, columns in ((first, own), (further, matrix)):
         left = y - columns @ np.linalg.lstsq(columns * root[:, None], y * root)[0]
-        np.testing.assert_allclose(projection.of_directions(matrix, y[None])[0], left, atol=1e-7)
+        np.testing.assert_allclose(projection.of_directions(basis, y[None])[0], left, atol=1e-7)
         np.testing.assert_allclose(
-            projection(matrix, weights * y[None])[0], weights * left, atol=1e-7
+            projection(basis, weights * y[None])[0], weights * left, atol=1e-7
         )
 
 

@@ -38,6 +38,7 @@ def assert_identical(one, other):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
+@pytest.mark.slow
 def test_a_run_that_is_ended_goes_on_with_its_own_seed(how, tmp_path):
     path = tmp_path / "run"
     arguments = command(LONG_RUN, path)

@@ -45,7 +45,9 @@ def in_tasks_of(seconds, monkeypatch):
 @pytest.fixture(scope="module")
 def serial():
     tables = {run: table(run, n_jobs=1) for run in RUNS}
-    assert all(t.n_resamples.min() < 299 == t.n_resamples.max() for t in tables.values())
+    counts = [tables[run].n_resamples for run in RUNS]
+    assert counts[0].min() < 63 < counts[0].max() and (counts[0] == 63).any()  # each way to stop
+    assert counts[1].min() < 299 == counts[1].max()
     return tables
 
 
@@ -56,6 +58,7 @@ def test_on_threads_and_in_any_chunks(run, n_jobs, chunk_seconds, serial, monkey
     assert_identical(table(run, n_jobs=n_jobs), serial[run])
 
 
+@pytest.mark.slow
 def test_the_torch_engine_in_any_chunks(serial, monkeypatch):
     whole = table("permutation", "torch", n_jobs=1)
     in_tasks_of(0, monkeypatch)

@@ -30,6 +30,25 @@ def test_stopping_counts_the_same_resamples_and_trains_few_more(monkeypatch):
     assert sum(trained) / 3 < row.n_resamples + 150  # three members; the pilot and a block
 
 
+def test_a_test_that_its_scores_decide_ends_early_with_the_same_pvalue():
+    fit = fitted("y ~ a + b + c", STRONG.assign(c=small(90, seed=5).a))
+    early, late = (fit.test(n_resamples=299, stop_after=h, n_jobs=1).table for h in (299, None))
+    assert early.pvalue.tolist() == late.pvalue.tolist()
+    assert early.n_resamples[0] == 63 and (late.n_resamples == 299).all()
+
+
+@pytest.mark.parametrize("pvalue", [1e-9, 0.008, 0.0095, 0.03, 0.4, 1.0])
+def test_no_run_of_resamples_gives_another_pvalue_for_being_curtailed(pvalue):
+    scores, rng = Scores(pvalue, 0.9), np.random.default_rng(0)
+    count, stop_after = scores.curtailed(999, 50)
+    for statistic in np.linspace(0, 4, 200):
+        values = rng.normal(size=999)
+        whole = Resampled.counted(statistic, values, 50, scores)
+        assert (
+            Resampled.counted(statistic, values[:count], stop_after, scores).pvalue == whole.pvalue
+        )
+
+
 @pytest.mark.parametrize("method", ["wild", "permutation"])
 def test_an_effect_that_no_resample_reaches(method):
     fit = fitted("y ~ a + b", STRONG, network=nh.MLP(epochs=20))

@@ -30,7 +30,12 @@ def study():
 
 @pytest.mark.parametrize(
     ("left", "options"),
-    [("y", {}), ("y", {"weights": "w"}), ("case", {"family": "binomial"}), ("Surv(time, event)", {})],
+    [
+        ("y", {}),
+        ("y", {"weights": "w"}),
+        ("case", {"family": "binomial"}),
+        ("Surv(time, event)", {}),
+    ],
 )
 def test_both_looks_agree(left, options, monkeypatch):
     (data, markers), looked, look = study(), [], counts.Tables.first_look

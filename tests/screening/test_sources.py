@@ -226,6 +226,7 @@ SLOWED = """
 """
 
 
+@pytest.mark.slow
 def test_a_checkpoint_survives_a_kill_and_is_held_to_its_candidates(many, tmp_path, monkeypatch):
     (bed, expected), path = many, tmp_path / "run"
     DATA.to_pickle(tmp_path / "data")

@@ -19,6 +19,7 @@ DATA = small().set_axis([f"row {k}" for k in range(60)])
 DATA.loc["row 3", "a"] = np.nan
 
 
+@pytest.mark.slow
 def test_it_opens_in_a_new_process_without_r(r, tmp_path):
     result = nh.fit(FORMULA, DATA, gam="mgcv", rng=1).test(n_resamples=59)
     result.save(tmp_path / "result")

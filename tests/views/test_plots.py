@@ -103,6 +103,7 @@ def test_a_result_draws_its_findings(result):
     assert group.plot().axes[0].get_xlabel().startswith("Unadjusted p-value")
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_a_table_and_each_plot_once():
     import nbclient
     import nbformat
@@ -175,6 +176,7 @@ def test_names_stay_text():
     assert figure.axes[0].get_xlabel() == r"$\frac$"
 
 
+@pytest.mark.slow
 def test_30_long_names_do_not_collide():
     data = nh.simulate("paper/linear", n=120, n_inputs=30, rng=1)
     data = data.rename(columns=lambda n: n if n == "y" else f"{'A very long description ' * 4}{n}")

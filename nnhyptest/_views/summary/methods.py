@@ -92,7 +92,8 @@ def _resamples(findings: Findings) -> str:
     used = f"Each test of networks used {counted(settings.n_resamples, 'resample')}"
     if not settings.may_stop:
         return f"{used}. "
+    has_scores = any(isinstance(o, Resampled) and o.scores.share for o in findings.outcomes)
     return (
         f"{used}, or stopped once {settings.stop_after:,} were as extreme as the data (Besag and "
-        "Clifford, 1991). "
+        f"Clifford, 1991){' or more could not change its p-value' * has_scores}. "
     )

@@ -41,6 +41,7 @@ def test_what_is_no_positive_number_is_refused(y, words):
 # A large shape is a small spread, for which the networks train on another loss.
 @pytest.mark.parametrize("shape", [3, 200])
 @pytest.mark.parametrize("unit", [1e-15, 1e15])
+@pytest.mark.slow
 def test_the_unit_changes_no_pvalue(shape, unit, gam):
     data = amounts(shape)
     options = {"family": "gamma", "gam": gam}

@@ -79,7 +79,7 @@ def test_the_columns_are_those_of_r(formula, judge):
 def test_a_few_rows_as_new_data_are_encoded_as_they_were_fitted(formula):
     design = design_of(formula)
     rows = design.rows(DATA[5:8])
-    np.testing.assert_allclose(rows.inputs, design.inputs[5:8], atol=1e-12)
+    np.testing.assert_allclose(rows.inputs.dense, design.inputs.dense[5:8], atol=1e-12)
     np.testing.assert_allclose(rows.offset, design.response.offset[5:8])
 
 

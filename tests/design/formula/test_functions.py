@@ -36,4 +36,4 @@ EXPRESSIONS = st.recursive(
 @given(EXPRESSIONS)
 def test_any_call_gives_finite_inputs_or_our_error(expression):
     with contextlib.suppress(nh.NNHypTestError):
-        assert np.isfinite(design_of(f"y ~ z + I({expression})").rows(DATA[:3]).inputs).all()
+        assert np.isfinite(design_of(f"y ~ z + I({expression})").rows(DATA[:3]).inputs.dense).all()

@@ -45,7 +45,7 @@ def names(design):
 def test_two_spellings_are_one_model(formula, plain):
     one, other = design_of(formula), design_of(plain)
     np.testing.assert_array_equal(one.response.y, other.response.y)
-    np.testing.assert_array_equal(one.inputs, other.inputs)
+    np.testing.assert_array_equal(one.inputs.dense, other.inputs.dense)
     assert working_model(one).components == working_model(other).components
 
 

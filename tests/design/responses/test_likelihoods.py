@@ -8,6 +8,7 @@ import pytest
 from support import fitted, in_r, normals
 
 from nnhyptest._additive.reml import fit_additive
+from nnhyptest._base.columns import Columns
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def lines(formula, data, **options):
     """The coefficients of a and b, their errors, and the deviance."""
     response = fitted(formula, data, **options)._analysis.design.response
     free = np.zeros(3)
-    fit = fit_additive(np.c_[np.ones(400), data.a, data.b], free, free, response)
+    fit = fit_additive(Columns.of(np.c_[np.ones(400), data.a, data.b]), free, free, response)
     return fit.coefficients[1:], np.sqrt(np.diag(fit.inverse))[1:], response.deviance(fit.eta)
 
 
@@ -56,6 +57,7 @@ def test_proportional_odds(r, data):
     assert deviance == pytest.approx(r["deviance"](fit)[0], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_times_take_no_matrix_of_rows_by_events():
     """That would be 40 GB."""
     rng = np.random.default_rng(0)

@@ -38,5 +38,7 @@ def test_the_networks_alone_find_a_curved_product(partner):
     """Lundborg, Kim, Shah and Samworth (2024), on a table that is small enough to be resampled."""
     data = nh.simulate("association/independent", n_inputs=8, rng=0)
     data["y"] += 0.2 * (data.x1**2 - 1) * data[partner]
-    result = fitted("y ~ .", data).test("interaction", terms="x1", n_resamples=95, n_jobs=1)
+    result = fitted("y ~ .", data).test(
+        "interaction", terms="x1", n_resamples=95, stop_after=None, n_jobs=1
+    )
     assert result.table[["n_extreme", "n_resamples"]].iloc[0].tolist() == [0, 95]

@@ -27,7 +27,8 @@ class Normal(Reference):
         return stats.chi2.sf(scores**2 / self.variances(directions), 1)
 
     def joint_pvalue(self, directions, scores, *, is_fitted=False):
-        return stats.chi2.sf(scores @ np.linalg.solve(self.pooled(directions), scores), len(scores))
+        covariance = self.pooled(directions.dense.T)
+        return stats.chi2.sf(scores @ np.linalg.solve(covariance, scores), len(scores))
 
     def variances(self, directions):
         return np.diag(self.pooled(directions))
