@@ -14,9 +14,12 @@ MOST_MULTIPLIED = 8  # other inputs
 SMOOTH = 50  # the penalty of about a spline's fourth curve
 
 
-def level_scores(term: Term, basis: Basis, others: Array) -> Array:
+def level_scores(term: Term, basis: Basis, others: Array) -> tuple[Array, float]:
     """``(rows, scores)``: numbers for the levels that follow the other terms' curves and products
-    most closely, as in sliced inverse regression. Their lines are in every null model already."""
+    most closely, as in sliced inverse regression. Their lines are in every null model already.
+
+    And the gain that so chosen a score shows by chance: the edge of Marchenko and Pastur's law.
+    """
     codes, counts = term.values.astype(np.intp), np.bincount(term.values.astype(np.intp))
 
     def between(functions: Array) -> Array:
@@ -39,7 +42,8 @@ def level_scores(term: Term, basis: Basis, others: Array) -> Array:
     among, shared = np.hsplit(left[: last - first], [last - first])
     explained = shared.T @ np.linalg.solve(among + np.eye(len(among)), shared)
     axes = linalg.eigh(explained, gram[last:, last:])[1][:, -N_SCORES:]
-    return soft_clipped(indicators @ axes * np.sqrt(len(codes)))
+    by_chance = (np.sqrt(shared.shape).sum()) ** 2
+    return soft_clipped(indicators @ axes * np.sqrt(len(codes))), float(by_chance)
 
 
 def levels_left(term: Term, basis: Basis, fitted: Array) -> tuple[Columns, float]:

@@ -330,7 +330,9 @@ class Sample:
 
         def of_levels(term: Term) -> GivenOthers:
             basis = self.basis.of(null.components)
-            found = predicted(level_scores(term, basis, null.others))
+            scores, by_chance = level_scores(term, basis, null.others)
+            found = predicted(scores)
+            found = found._replace(gains=Gains(*np.subtract(found.gains, by_chance)))
             left, share = levels_left(term, basis, found.fitted)
             return found._replace(variances=np.ones(1), errors=np.array([share]), left=(left,))
 

@@ -21,8 +21,16 @@ def table(n_rows=1_500, n_levels=40):
 def test_the_leading_score_follows_the_product_that_made_the_levels():
     sample = fitted("y ~ a + b + C(g)", data := table())._analysis.sample
     null = sample.null(terms := sample.design.terms[2:], "not at all")
-    scores = level_scores(terms[0], sample.basis.of(null.components), null.others)
+    scores, _ = level_scores(terms[0], sample.basis.of(null.components), null.others)
     assert abs(np.corrcoef(scores[:, -1], data.a * data.b)[0, 1]) > 0.85
+
+
+def test_levels_that_follow_nothing_put_no_null_model_in_doubt():
+    data = table().assign(y=lambda d: d.y + d.a * d.b)
+    shuffled = data.assign(g=data.g.sample(frac=1, random_state=1).to_numpy())
+    samples = (fitted("y ~ a + b + C(g)", own)._analysis.sample for own in (data, shuffled))
+    follows, idle = (max(own.given_others(own.design.terms[2:]).gains) for own in samples)
+    assert idle < 0.5 and follows > 100
 
 
 @pytest.mark.parametrize("left", ["y", "y > 0"])

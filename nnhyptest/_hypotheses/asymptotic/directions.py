@@ -38,6 +38,7 @@ IN_THE_NULL = 1e-10  # a direction of which the projection leaves less than this
 # Of each kind of product, those with the most evidence at a first look get their test: as many as
 # have these cells, and the second at least. The rest count with a p-value of 1.
 SHORTLIST_CELLS, SHORTEST_LIST = 2**20, 8
+CELLS_AT_ONCE = 2**21
 Guide = tuple[Sample, ResidualNull]
 
 
@@ -50,7 +51,16 @@ class Directions(NamedTuple):
 def directions(
     sample: Sample, question: Question, null: ResidualNull, guide: Guide | None = None
 ) -> Iterator[Directions]:
-    """With a `guide`, they match its own."""
+    """With a `guide`, they match its own. A long table's come a few at a time."""
+    for kind, block, n_passed_over in _directions(sample, question, null, guide):
+        count = 1 if question.is_pair else min(len(block), 1 + block.size // CELLS_AT_ONCE)
+        for at, part in enumerate(np.array_split(block, max(1, count))):
+            yield Directions(kind, part, 0 if at else n_passed_over)
+
+
+def _directions(
+    sample: Sample, question: Question, null: ResidualNull, guide: Guide | None
+) -> Iterator[Directions]:
     terms, kinds = question.terms(sample.design), SHARES[question.kind]
     if question.is_pair:
         a, b = sides(sample, null, terms)
@@ -103,7 +113,7 @@ def _are_flags(inputs: Array) -> Array:
 def _products(
     sample: Sample, terms: tuple[Term, ...], null: ResidualNull, guide: Guide
 ) -> Iterator[Directions]:
-    others, guiding = (own.clipped[:, null.others].T.astype(float) for own in (sample, guide[0]))
+    others, guiding = (own.clipped[:, null.others].T for own in (sample, guide[0]))
     lead = guide[1]
     functions = guides = partners(others, lead.fitted, lead.observed, guiding)
     if lead is not null:
@@ -136,5 +146,6 @@ def _bent(inputs: Array) -> Array:
 
 def _evidence(batches: Iterator[Array], functions: Array, null: ResidualNull) -> Array:
     """``(inputs, functions)``: each product's chi-square, with no projection."""
-    scores, variances = (functions * null.observed).T, (functions**2 * null.weights).T
-    return np.vstack([(own @ scores) ** 2 / (own**2 @ variances + 1e-12) for own in batches])
+    residuals, squares = null.observed / (abs(null.observed).max() or 1), functions**2
+    each = (np.array([own * residuals, own**2 * null.weights], np.float32) for own in batches)
+    return np.vstack([(a @ functions.T) ** 2 / (b @ squares.T + 1e-12) for a, b in each])
