@@ -10,7 +10,8 @@ from .._base.arrays import Array
 
 # Networks train in single precision, so statistics this close are ties.
 TIE_TOLERANCE = 1e-6
-FOR_A_PLOT = 63  # resamples of a test whose scores are past all that they could give
+# For the histogram of a test that its scores decide: resamples if it needs none, else extreme ones.
+FOR_A_PLOT, FEWEST_EXTREME = 63, 20
 
 
 def as_extreme(observed: float, resampled: Array) -> Array:
@@ -31,7 +32,7 @@ class Scores(NamedTuple):
         to_beat = _sidak(self.pvalue, self.share / (1 - self.share))
         if not (most_extreme := math.floor(to_beat * (n_resamples + 1))):
             return min(n_resamples, FOR_A_PLOT), stop_after
-        return n_resamples, min(stop_after, most_extreme + 1)
+        return n_resamples, min(stop_after, max(most_extreme + 1, FEWEST_EXTREME))
 
 
 @dataclass(frozen=True)

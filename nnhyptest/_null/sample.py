@@ -178,7 +178,11 @@ class Sample:
 
     def clipped_axis(self, term: Term) -> Array:
         """``(rows, columns)``: those that the networks may see."""
-        return self.own_inputs(term)[:, self._are_seen[list(term.columns)][: self.n_inputs(term)]]
+        return self.own_inputs(term)[:, self.are_seen(term)]
+
+    def are_seen(self, term: Term) -> Array:
+        """Of its `own_inputs`."""
+        return self._are_seen[list(term.columns)][: self.n_inputs(term)]
 
     def n_inputs(self, term: Term) -> int:
         """Of its `own_inputs`."""

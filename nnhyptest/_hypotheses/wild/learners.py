@@ -59,9 +59,11 @@ class Learners:
             return [self._users(sample, self.learner, terms)]
         if "other_curves" in self.wanted:
             members += [self._curve(sample, t, key.child("sharp")) for t in terms if t.can_curve]
-        own, others = self.null.unexplained(), sample.clipped[:, self.null.others]
+        are_seen = [sample.are_seen(term) for term in terms]
+        own = self.null.unexplained(np.concatenate(are_seen))
+        others = sample.clipped[:, self.null.others]
         if self.question.is_pair:
-            own, others = (side.T for side in sides(sample, self.null, terms))
+            own, others = np.hsplit(own, [are_seen[0].sum()])
         return members + [
             self._interaction(sample, name, kind, own, others, key.child(kind.activation))
             for name, kind in (("two_way", SILU), ("three_way", TANH))

@@ -5,7 +5,7 @@ A row is a sum of two-point variables with its variance and skew. For a binary r
 Bernoulli distribution itself, and for a count it is nearly the binomial or Poisson's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -24,6 +24,7 @@ from .whitening import Whitening
 # mean and the opposite fault. It gets this share of the variance, times the share of such rows.
 OF_EVENTS = 0.5
 MOST_INFLATION = 1.5
+UNFITTED = 0.75  # of the inflation by a factor's own levels, which their joint test goes without
 LARGEST_TRIAL = 0.25  # the variance of one
 
 
@@ -73,8 +74,11 @@ class KnownVariance(Reference):
         axes = principal_axes(self.whitening.of_columns(directions).gram(self.row_variances))
         if not len(axes):
             return 1.0
+        # Their own columns are not fitted under this hypothesis, so those inflate less.
+        own = is_fitted * (len(axes) - 1) / max(self.residuals.leverages.sum(), len(axes))
+        tails = replace(self, inflation=self.inflation ** (1 - UNFITTED * own))
         batches = np.array_split(axes, min(len(axes), 1 + len(axes) * len(directions) // SMALL))
-        pvalues = [self.pvalues((directions @ own.T).T, own @ scores) for own in batches]
+        pvalues = [tails.pvalues((directions @ some.T).T, some @ scores) for some in batches]
         squares = special.chdtri(1, np.concatenate(pvalues))
         return max(float(special.chdtrc(len(axes), squares.sum())), SMALLEST)
 

@@ -58,10 +58,13 @@ def _table(table: Table) -> list[str]:
     blocks = _blocks(table, "  ")
     if indent + sum(len(block[0]) for block in blocks) > WIDTH:
         blocks = _blocks(table, " ")
+    # The text columns that lead tell the rows of one name apart.
+    labels = blocks[: len(list(itertools.takewhile(lambda c: c.is_text, table.columns)))]
+    labels *= len(set(names)) < len(names) and sum(len(b[0]) for b in labels) < WIDTH // 2
     pages: list[list[list[str]]] = [[]]
     for block in blocks:
         if pages[-1] and indent + sum(len(b[0]) for b in (*pages[-1], block)) > WIDTH:
-            pages.append([])
+            pages.append([*labels])
         pages[-1].append(block)
     lines = _wrapped(f"{table.title}:")
     for page in pages:
