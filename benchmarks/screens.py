@@ -92,20 +92,24 @@ def _apart(*arguments):
 
 
 def _counts(pvalues):
-    return [f"{(pvalues < bound).sum():,}" for bound in BOUNDS]
+    return [f"{(pvalues < bound).mean() * MILLION:,.0f}" for bound in BOUNDS]
 
 
 def tail(folder):
-    data, bed = study(folder, MILLION)
-    rows, costs = [["Expected", "", *(f"{MILLION * bound:,g}" for bound in BOUNDS)]], []
-    for name, response in (("3% cases", "rare"), ("Lognormal", "lognormal")):
-        counts, seconds, peak = _apart(folder, MILLION, ROWS, response)
-        print(name, counts, seconds, peak, flush=True)
-        rows.append([name, "Ours", *counts])
-        rows.append([name, "PLINK", *_counts(genomes.plink(bed, data, response)[0]["P"])])
+    rows, costs = [["Expected", "", "", *(f"{MILLION * bound:,g}" for bound in BOUNDS)]], []
+    names = {"rare": "3% cases", "lognormal": "Lognormal", "normal": "Normal", CENSORED: "Censored"}
+    for response, name in names.items():
+        count = MILLION if response == "rare" else 4 * SOME
+        study(folder, count)
+        counts, seconds, peak = _apart(folder, count, ROWS, response)
+        rows.append([name, "Ours", f"{count:,}", *counts])
         costs.append(f"{seconds:.0f} s of one core and a peak of {peak:.2f} GB")
-    footer = f"Our two screens took {', and '.join(costs)}."
-    return ["Response", "Test", *(f"Below {bound:g}" for bound in BOUNDS)], rows, footer
+        if response in ("rare", "lognormal"):
+            data, bed = study(folder, 4 * SOME)
+            pvalues = genomes.plink(bed, data, response)[0]["P"]
+            rows.append([name, "PLINK", f"{4 * SOME:,}", *_counts(pvalues)])
+    header = ["Response", "Test", "Markers", *(f"Below {bound:g}" for bound in BOUNDS)]
+    return header, rows, f"The counts are per million. Our first screen took {costs[0]}."
 
 
 def size(folder):
