@@ -6,7 +6,6 @@ Each row of a table is measured in a process of its own, whose peak includes Pyt
 import argparse
 import multiprocessing
 import resource
-import statistics
 import sys
 import time
 import warnings
@@ -39,18 +38,6 @@ def default_analysis(n_rows, n_terms):
     str(result.summary(progress=False))
     times = (f"{t:.1f}" for t in (tested - start, time.perf_counter() - tested))
     return [f"{n_rows:,}", n_terms, f"{result.table.n_resamples.mean():.0f}", *times, peak()]
-
-
-def both_methods(n_rows, rounds=5):
-    """The medians of a fit and ten tests. The methods take turns, on the same seeds."""
-    data, times = _data(n_rows, 5), {"wild": [], "asymptotic": []}
-    for seed in range(rounds):
-        for method, found in times.items():
-            start = time.perf_counter()
-            nh.fit("y ~ .", data, rng=seed).test(method=method, progress=False)
-            found.append(time.perf_counter() - start)
-    wild, asymptotic = map(statistics.median, times.values())
-    return [f"{n_rows:,}", f"{wild:.1f}", f"{asymptotic:.1f}", f"{wild / asymptotic:.1f}"]
 
 
 def papers_test(n_rows, n_terms, n_resamples):
@@ -95,10 +82,6 @@ PAPERS = [(500, 5, 959), (5_000, 5, 191), (50_000, 5, 63), (50_000, 20, 31), (50
 ANALYSIS = ["Rows", "Terms", "Mean resamples", "Fit and tests, s", "Summary, s", "Peak, GB"]
 TABLES = {
     "scaling": (ANALYSIS, lambda: [apart(default_analysis, *size) for size in SIZES]),
-    "methods": (
-        ["Rows", "Default, s", "Asymptotic, s", "Ratio"],
-        lambda: [apart(both_methods, n_rows) for n_rows in (500, 5_000)],
-    ),
     "scaling_paper": (
         ["Rows", "Inputs", "Resamples", "ms a network", "Peak, GB"],
         lambda: [apart(papers_test, *size) for size in PAPERS],

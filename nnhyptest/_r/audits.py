@@ -10,8 +10,7 @@ from .._api.audit import Audit, audited
 from .._audit.models import as_numbers
 from .._base.arrays import Array
 from .._embedded_r.r_session import Handle
-from .._views.summary import Summary
-from .spelling import content_in_r, level_in_r
+from .spelling import level_in_r, summary_in_r
 from .tables import for_r, read_table, with_counts
 
 PYTHONS_LEVELS = {"TRUE": "True", "FALSE": "False"}
@@ -75,7 +74,7 @@ def about(found: Audit) -> dict[str, Any]:
 
 
 def summary(found: Audit, alpha: float) -> dict[str, Any]:
-    shown = Summary(content_in_r(found.summary(alpha)._content))
+    shown = summary_in_r(found.summary(alpha))
     return {
         "text": repr(shown),
         "latex": shown.to_latex(),

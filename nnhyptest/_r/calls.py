@@ -18,10 +18,9 @@ from .._embedded_r.r_session import Handle
 from .._engines.specification import MLP, NAM
 from .._hypotheses.question import find_term
 from .._null.units import Units
-from .._views.summary import Summary
 from .._views.summary.facts import call_of
 from . import audits, keeping, screens
-from .spelling import call_in_r, content_in_r, in_r, level_in_r
+from .spelling import call_in_r, in_r, level_in_r, summary_in_r
 from .tables import for_r, read_table, with_counts
 
 OwnTests = dict[str, list[float]]  # as `own_tests` in R/own_tests.R gives them
@@ -116,7 +115,7 @@ def _compare_with(fit: Fit, own_tests: OwnTests | None) -> None:
 
 def summary(result: Result[Fit], alpha: float, own_tests: OwnTests | None) -> dict[str, Any]:
     _compare_with(result.fit, own_tests)
-    shown = Summary(content_in_r(result.summary(alpha)._content))
+    shown = summary_in_r(result.summary(alpha))
     analysis = result.fit._analysis
     named = analysis.comparison.table.replace({"model": {"lm": analysis.design.linear_name}})
     comparison = for_r(named)

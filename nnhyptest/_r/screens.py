@@ -10,8 +10,7 @@ from .._design.dataset import with_missing_values
 from .._embedded_r.r_session import Handle
 from .._screening.pairing import check_same_rows
 from .._screening.sources import open_source
-from .._views.summary import Summary
-from .spelling import content_in_r
+from .spelling import summary_in_r
 from .tables import for_r, read_table, with_counts
 
 
@@ -68,5 +67,5 @@ def about(found: screening.Screen) -> dict[str, Any]:
 
 
 def summary(found: screening.Screen, top: float) -> dict[str, Any]:
-    shown = Summary(content_in_r(found.summary(with_counts(top))._content))
+    shown = summary_in_r(found.summary(with_counts(top)))
     return {"text": repr(shown), "latex": shown.to_latex()}

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._base.messages import spelt
 from .._base.wording import Argument, Call, Spelling, Words
-from .._views.summary.tables import Content
+from .._views.summary import Summary
 
 ARGUMENTS = {"rng": "seed"}
 FUNCTIONS = {"MLP": "nn_mlp", "NAM": "nn_nam", "predict": "predict", "plot": "plot"}
@@ -64,9 +64,10 @@ def call_in_r(call: Call) -> str:
     return f"nn_{call.function}({', '.join([*first, *map(R.argument, given)])})"
 
 
-def content_in_r(content: Content) -> Content:
+def summary_in_r(summary: Summary) -> Summary:
+    content = summary._content
     tables = [
         replace(t, columns=[replace(c, cells=list(map(level_in_r, c.cells))) for c in t.columns])
         for t in content.tables
     ]
-    return replace(content, tables=tables, spelling=R, spelt_call=call_in_r(content.call))
+    return Summary(replace(content, tables=tables, spelling=R, spelt_call=call_in_r(content.call)))
