@@ -54,27 +54,18 @@ def audited(_, seed):
     return found
 
 
-def again(_, seed):
-    rng, seed = np.random.default_rng(seed), seed % 2**32
-    model = MODELS["Network"](seed).fit((train := rows(rng))[INPUTS], train.y)
-    how = {"terms": ["proxy"], "method": "asymptotic", "rng": seed, "n_jobs": 1}
-    return nh.audit(model, "y ~ .", rows(rng), **how).table.pvalue_supported.item()
-
-
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--data-sets", type=int, default=500)
     options = parser.parse_args()
     cells = {("correlated inputs", "audit"): (audited, None, options.data_sets)}
-    cells["fresh inputs", "the network's proxy"] = again, None, 4 * options.data_sets
-    found, more = harness.run("audits", cells, options).values()
+    (found,) = harness.run("audits", cells, options).values()
     each = zip(MODELS, np.split(found.T[1:], len(MODELS)), strict=True)
     table = [[name, *(harness.rate(p[~np.isnan(p)]) for p in own)] for name, own in each]
     header = ["Model", "Proxy: audit", "Proxy: CFI", "Real: audit", "Real: CFI"]
     footer = (
         f"The default test finds the real effect in {harness.rate(found[:, 0])} of the same "
-        f"{len(found):,} data sets. CFI has the first {PEERS}, and the last column a third. "
-        f"On {len(more):,} further ones, the network's proxy is supported in {harness.rate(more)}."
+        f"{len(found):,} data sets. CFI has the first {PEERS}, and the last column a third."
     )
     harness.write_table(options.tables, "audits", [*header, "Idle, called missed"], table, footer)
 

@@ -20,6 +20,9 @@ from .predictor import Predictor
 from .reliance import variables_of
 
 DONORS = 12
+# Of a two-sided p-value. A model learns a proxy with the sign of what the null model misses, and
+# that bias, which two tails would cancel, raises the level of an exact half from 0.05 to 0.07.
+ALONG = 2 / 3
 
 
 def split(predictor: Predictor, sample: Sample, terms: tuple[Term, ...], key: Key) -> Array:
@@ -58,4 +61,4 @@ def pvalue(sample: Sample, terms: tuple[Term, ...], parts: Array) -> float:
     if not contrast.is_estimable or any(map(sample.design.is_unreplicated, terms)):
         return 1.0
     is_along = sample.design.response.sign * contrast.estimate > 0
-    return contrast.pvalue / 2 if is_along else 1 - contrast.pvalue / 2
+    return ALONG * contrast.pvalue if is_along else 1 - (1 - ALONG) * contrast.pvalue
