@@ -59,7 +59,7 @@ def table(rows=1_000, levels=3):
     x, z, w, noise = np.random.default_rng(1).normal(size=(4, rows))
     g = np.arange(rows) % levels
     y = np.sin(x) + z + 0.3 * (g % 2) + noise
-    return pd.DataFrame({"y": y, "x": x, "z": z, "w": w, "g": g.astype(str).astype(object) + "g"})
+    return pd.DataFrame({"y": y, "x": x, "z": z, "w": w, "g": pd.Categorical(g)})
 
 
 def _fit(data):
