@@ -131,26 +131,34 @@ def rows_of(name, times):
         yield [name, path, milliseconds, ", ".join(figure(loop / own) for own, loop in pairs)]
 
 
+def default_analysis(network, options):
+    timed = {threads: (partial(default_tests, threads), 1) for threads in (1, 2)}
+    found = beside_the_loop(network, timed, options.rounds).items()
+    rows = [[threads, figure(own), figure(own / loop)] for threads, (own, loop) in found]
+    header = ["Threads", "Fit and ten tests, s", "Networks of the plain loop in that time"]
+    footer = f"Measured on {harness.hardware()}."
+    harness.write_table(options.tables, "default_speed", header, rows, footer)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=Path, default=harness.ROOT / "docs" / "tables")
     parser.add_argument("--rounds", type=int, default=5, help="for the first network")
+    parser.add_argument("--default", action="store_true", help="time the default analysis instead")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     nh.fit("y ~ .", DATA, rng=1).test(n_resamples=15)  # compiles the kernel, and starts R
     torch_loop(replace(nh.MLP(), epochs=1))
     (name, network), *others = NETWORKS.items()
+    if options.default:
+        return default_analysis(network, options)
     times = beside_the_loop(network, calls(network, is_main=True), options.rounds)
     rows = list(rows_of(name, times))
     for name, other in others:
         rows += rows_of(name, beside_the_loop(other, calls(other, is_main=False), 1))
     threads = [figure(times[ONE_THREAD, h][0] / times[TWO_THREADS, h][0]) for h in HYPOTHESES]
-    default = beside_the_loop(network, {2: (partial(default_tests, 2), 1)}, options.rounds)
-    own, loop = default[2]
     footer = (
-        f"On the first network, two threads are {' and '.join(threads)} times as fast as one. The "
-        f"fit and all ten default tests of the same data take {figure(own)} s on two threads, in "
-        f"which the plain loop trains {figure(own / loop)} networks. "
+        f"On the first network, two threads are {' and '.join(threads)} times as fast as one. "
         f"Measured on {harness.hardware()}."
     )
     header = ["Network", "Path", "ms a network", "Times as fast as the loop"]

@@ -7,7 +7,7 @@ combinations of them stay as their weights. A small matrix is one plain array.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement, groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from .arrays import Array
 
 SMALL = 2**20  # cells
 CHUNK, FEWEST_IN_A_CHUNK = 2**17, 256  # cells, which stay in the processor's cache; and rows
+SHORT_WIDTH = 64  # a table is short if so many of its columns are small
 FEW_LEVELS = 8  # whose columns are as fast as a look-up
 WELL_APART = 1e-3  # of a column's length, left by those before it
 
@@ -48,6 +49,8 @@ class Columns:
         if len(first) * sum(own.shape[1] for own in each) <= SMALL:
             return cls.of(np.hstack([own.dense for own in each]))
         pieces = tuple(piece for own in each for piece in own.pieces)
+        if _is_short(first):  # then many pieces cost more than their copy
+            pieces = tuple(_runs_joined(pieces))
         if all(own.mixing is None for own in each):
             return cls(pieces)
         return cls(pieces, linalg.block_diag(*(own._mixed(np.eye(own._width)) for own in each)))
@@ -92,8 +95,9 @@ class Columns:
             return Columns(self.pieces, self.mixing[:, columns])
         if not len(columns):
             return Columns.of(np.empty((len(self), 0), self.pieces[0].table.dtype))
-        if len(self.pieces) == 1 and self.is_written_out and len(self) * len(columns) <= SMALL:
-            return Columns.of(self.pieces[0].table.take(columns, axis=1))
+        is_cheap = _is_short(self) or len(self) * len(columns) <= SMALL
+        if len(self.pieces) == 1 and self.is_written_out and is_cheap:
+            return Columns.of(self.pieces[0].table[:, columns])
         owners, parts = np.searchsorted(self._edges, columns, "right") - 1, []
         for own in np.split(columns, np.flatnonzero(np.diff(owners)) + 1):
             owner = np.searchsorted(self._edges, own[0], "right") - 1
@@ -261,6 +265,15 @@ class Columns:
 
     def _mixed(self, sums: Array) -> Array:
         return sums if self.mixing is None else sums @ self.mixing
+
+
+def _is_short(columns: Columns) -> bool:
+    return len(columns) * SHORT_WIDTH <= SMALL
+
+
+def _runs_joined(pieces: tuple[Piece, ...]) -> Iterator[Piece]:
+    for are_plain, run in groupby(pieces, lambda piece: piece.codes is None):
+        yield from [Piece(np.hstack([own.table for own in run], dtype=float))] if are_plain else run
 
 
 def to_keep(table: Array) -> Array:
