@@ -146,7 +146,7 @@ def bare_report(monkeypatch):
 def test_files_are_written_though_nobody_reads(arguments, streams, run, bare_report, monkeypatch):
     result = quick("y ~ a", small())
     if arguments[0] == "demo":
-        monkeypatch.setattr(nh.Fit, "test", lambda self: result)
+        monkeypatch.setattr(nh.Fit, "test", lambda self, **options: result)
     reader, writer = os.pipe()
     os.close(reader)
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="1"):
@@ -176,7 +176,7 @@ def test_a_full_standard_output(run, bare_report, monkeypatch, capsys, tmp_path)
 
 def test_a_full_disk_leaves_the_old_report(run, bare_report, monkeypatch, tmp_path):
     result = quick("y ~ a", small())
-    monkeypatch.setattr(nh.Fit, "test", lambda self: result)
+    monkeypatch.setattr(nh.Fit, "test", lambda self, **options: result)
     result.summary()
     Path("r.html").write_text("old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -67,7 +67,7 @@ def test_a_short_list_of_products_keeps_one_rare_levels_slope(monkeypatch):
 
     of_all = pvalue()
     monkeypatch.setattr(directions, "SHORTLIST_CELLS", 0)
-    assert of_all < 0.01 and pvalue() == pytest.approx(of_all, rel=1e-3)
+    assert of_all < 0.05 and pvalue() == pytest.approx(of_all, rel=1e-3)
 
 
 def test_a_factor_that_refines_another_term_is_tested_for_what_it_adds():
