@@ -273,7 +273,8 @@ def _is_short(columns: Columns) -> bool:
 
 def _runs_joined(pieces: tuple[Piece, ...]) -> Iterator[Piece]:
     for are_plain, run in groupby(pieces, lambda piece: piece.codes is None):
-        yield from [Piece(np.hstack([own.table for own in run], dtype=float))] if are_plain else run
+        each = list(run)
+        yield from [Piece(np.hstack([p.table for p in each], dtype=float))] if are_plain else each
 
 
 def to_keep(table: Array) -> Array:
