@@ -158,7 +158,7 @@ def _ours(fit, design, measure=None):
 def _glm(fit, design):
     """The difference by standardising a glm of lines, with the delta method on its sandwich."""
     own = fit._analysis.design
-    matrix, family = sm.add_constant(own.inputs), own.family
+    matrix, family = sm.add_constant(own.inputs.dense), own.family
     model = sm.GLM(own.response.y, matrix, statsmodels_family(family))
     groups = np.arange(own.n_rows) if own.groups is None else own.groups
     glm, means, gradients = model.fit(cov_type="cluster", cov_kwds={"groups": groups}), [], []
