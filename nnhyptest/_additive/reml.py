@@ -60,12 +60,15 @@ class AdditiveFit:
 
     @cached_property
     def hat(self) -> Hat:
-        return Hat(((self.left.times(_root(self.inverse)), np.sqrt(self.weights)),))
+        return Hat((self._hat_factor(),))
+
+    def _hat_factor(self) -> tuple[Columns, Array]:
+        return self.left.times(square_root(self.inverse)), np.sqrt(self.weights)
 
     @property
     def hat_beyond_mean(self) -> Hat:
         (ones,) = whitened(np.ones((1, len(self.eta))), self.profiling)
-        (columns, root), weighted = self.hat.parts[0], ones * self.weights
+        (columns, root), weighted = self._hat_factor(), ones * self.weights
         means = (weighted @ columns)[None] / (weighted @ ones)
         return Hat(((columns.minus(Columns.of(ones[:, None]), means), root),))
 
@@ -117,7 +120,7 @@ def cross(a: Columns, b: Columns, weights: Array, profiling: Profiling | None = 
     return a.gram(weights) if a is b else a.cross(b, weights)
 
 
-def _root(matrix: Array) -> Array:
+def square_root(matrix: Array) -> Array:
     """A square root of a positive definite matrix, however its columns are scaled."""
     scale = np.sqrt(np.diag(matrix))
     return scale[:, None] * _cholesky(matrix / np.outer(scale, scale))

@@ -146,7 +146,7 @@ class Estimates:
     ) -> pd.DataFrame:
         """A term's curve on the link scale, given any function of the other terms, with its band.
 
-        It has a mean of 0 over the rows. It may bend whatever the formula says, as in the tests.
+        It has a mean of 0 over the rows. It may curve whatever the formula says, as in the tests.
 
         Parameters
         ----------

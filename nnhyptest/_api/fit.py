@@ -320,6 +320,16 @@ class Fit(Plots):
         result = self.test(n_jobs=n_jobs, progress=progress)
         return result.summary(alpha, n_jobs=n_jobs, progress=progress)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Save the default tests and the estimates: short for ``test().save(path)``.
+
+        Parameters
+        ----------
+        path : str or path
+            As for :meth:`Result.save`. :func:`load` gives a :class:`Result`.
+        """
+        self.test().save(path)
+
     def _check_questions(self, asked: list[Question]) -> None:
         design = self._analysis.design
         if self._analysis.imputations and any(t.block for q in asked for t in q.terms(design)):

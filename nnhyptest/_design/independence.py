@@ -16,7 +16,7 @@ FEW_DF = 8  # of a survey, whose strata make up for its few clusters; national o
 FEWEST_SERIES = 10  # that are units by themselves
 BLOCKS = 1.4  # times the root of the number of times
 FEWEST_TIMES, FEW_TIMES = 20, 100
-ROUGH = "With fewer than {fewest} the p-values are rough."
+ROUGH = "With fewer than {fewest} the p-values are approximate."
 TRUST = "Trust only those far from your threshold."
 
 

@@ -76,7 +76,7 @@ def read_strata(
             f"{listed(labels[at] for at in present[are_lonely])} "
             f"{'each hold' if are_lonely.sum() > 1 else 'holds'} only one "
             f"{'cluster' if 'cluster' in read else 'row'}, so the variance is unknown.",
-            Text("Leave {strata=} out, which is cautious.")
+            Text("Leave {strata=} out, which is conservative.")
             if are_lonely.all()
             else Text("Merge it with a similar stratum, or pass {lonely='adjust'}, as in R."),
         )

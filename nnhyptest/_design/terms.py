@@ -95,7 +95,7 @@ class Term:
     def scale(self) -> float:
         return moments(self.values)[1]
 
-    @cached_property
+    @property
     def standardised(self) -> Array:
         return standardised(self.values)
 

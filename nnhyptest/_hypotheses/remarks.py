@@ -28,10 +28,10 @@ def about_null(sample: Sample, question: Question) -> list[Message]:
         warnings.append(
             Message(
                 "null_in_doubt",
-                "The effect of {terms} is lost once rough functions of the other terms are allowed "
-                "for.",
-                "The tests and intervals allow for them.",
-                "Add what they may share as a term.",
+                "The effect of {terms} vanishes under a more flexible adjustment for the other "
+                "terms.",
+                "The tests and intervals make that adjustment.",
+                "Add any shared cause as a term.",
                 terms=[label],
             )
         )

@@ -17,7 +17,8 @@ from .units import N_FOLDS, Units
 EPOCHS, RATE, DECAY = 100, 0.03, 0.97
 BLEND_WEIGHTS = np.linspace(0, 1, 41)
 REFERENCE_ROWS = 500  # at which the settings here and of the learners were calibrated
-LONG_ROWS, FEWEST_EPOCHS = 20_000, 6  # past so many rows the epochs fall faster, but not below
+LONG_ROWS = 20_000  # from here on a table is large, and its epochs fall faster
+FEWEST_EPOCHS = 6
 MOST_DILUTION = 4.0
 SPLIT_ROWS, MOST_SPLITS = 1_000, 4  # splits times rows; with more rows one split is steady enough
 

@@ -1,7 +1,6 @@
 """A fitted null hypothesis, as scores along further directions and the networks need it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -52,7 +51,7 @@ class ResidualNull:
     def observed(self) -> Array:
         return self.reference.residuals.observed
 
-    @cached_property
+    @property
     def weights(self) -> Array:
         """Of the rows, with a mean of 1."""
         return self.projection.weights / self.projection.weights.mean()

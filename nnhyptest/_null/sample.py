@@ -14,11 +14,12 @@ from .._additive.curvatures import Curvatures
 from .._additive.model import Component, own_components, working_model
 from .._additive.thinning import worthwhile
 from .._base.arrays import Array
-from .._base.columns import Columns, Piece
+from .._base.columns import Columns, Piece, to_keep
 from .._base.seeds import Key
 from .._design import Design, Response, Term
 from .._design.responses import Absorbed, Categories
 from .._engines import Engines
+from .cross_fit import LONG_ROWS
 from .full_model import FullModel
 from .level_scores import N_SCORES, level_scores, levels_left
 from .misspecification import Gains, degree
@@ -29,8 +30,7 @@ from .stages import STAGES
 from .units import Units
 
 FITTING_BYTES = 2**29
-# A table is large with the first many rows; or with the second many terms, and rows times terms.
-LONG, WIDE, WIDE_CELLS = 20_000, 16, 20_000
+WIDE, WIDE_CELLS = 16, 20_000  # terms, and rows times terms, from which a table is large too
 MOST_PREDICTED = 8  # tested inputs that each get networks of their own
 
 
@@ -277,7 +277,7 @@ class Sample:
     def is_large(self) -> bool:
         n_rows, n_terms = self.design.n_rows, len(self.design.terms)
         is_wide = n_terms >= WIDE and n_rows * n_terms >= WIDE_CELLS
-        return self.steps.shares and (n_rows >= LONG or is_wide)
+        return self.steps.shares and (n_rows >= LONG_ROWS or is_wide)
 
     @property
     def can_resample(self) -> bool:
@@ -362,12 +362,12 @@ class Sample:
             variance = response.whitened(values[None], response.offset).var(axis=1) + 1e-12
         return GivenOthers._make(
             [
-                *np.array([values, *fits])[:, None],
+                *to_keep(np.transpose([values, *fits])).T[:, None],
                 np.reshape([eta for eta, _ in fit.undersmoothed], (-1, len(values))),
                 np.array([strength for _, strength in fit.undersmoothed]),
                 variance,
                 np.mean((values - fits[1]) ** 2, keepdims=True),
-                (Columns.of((values - fits[0])[:, None]),),
+                (Columns.of(to_keep((values - fits[0])[:, None])),),
                 fit.gains._replace(on_lines=on_lines),
             ]
         )

@@ -1,4 +1,4 @@
-"""A screen, step by step. The numbers are those of docs/method.md."""
+"""A screen, step by step. The numbers are those of docs/method_screens.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

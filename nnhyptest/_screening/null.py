@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from .._additive.basis import Basis
-from .._additive.reml import AdditiveFit
+from .._additive.reml import AdditiveFit, square_root
 from .._base.arrays import Array
 from .._base.columns import Columns
 from .._design import Response
@@ -86,8 +86,8 @@ class Noise:
     @cached_property
     def left(self) -> float:
         """The share of an unrelated direction's variance that the projection leaves."""
-        weights, inverse = self.projection.weights, self.projection.inverse
-        leverages = weights * np.vecdot(self.matrix @ inverse, self.matrix.dense)
+        weights = self.projection.weights
+        leverages = weights * self.matrix.times(square_root(self.projection.inverse)).squares()
         return float(1 - np.average(leverages.clip(max=1), weights=weights))
 
 

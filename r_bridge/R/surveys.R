@@ -32,7 +32,7 @@ survey_design <- function(model, frame) {
     roles = roles,
     absent = if (is_survey(roles)) rep(firsts, design$fpc$sampsize[rows[firsts], 1] - present),
     notes = if (has_stages) {
-      "The finite-population corrections, of several stages, are left out: that is cautious."
+      "The finite-population corrections of several stages are left out, which is conservative."
     }
   )
 }

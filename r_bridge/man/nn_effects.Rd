@@ -86,7 +86,7 @@ has each level against its first. The interval inverts a score test, so it need 
 estimate plus or minus two standard errors.
 
 A \emph{curve} is on the link scale, with a mean of 0 over the rows. Read its band, and not each small
-bend.
+wiggle.
 
 A \emph{share} of importance is the part that a term explains of what the others leave, out of fold.
 Shares do not add up, and two near copies both get little: give them as a group.

@@ -7,7 +7,9 @@ import statsmodels.formula.api as smf
 from support import fitted
 
 from nnhyptest._base import columns
-from nnhyptest._hypotheses.asymptotic import directions
+from nnhyptest._hypotheses import Question
+from nnhyptest._hypotheses.asymptotic import directions, scoring
+from nnhyptest._hypotheses.asymptotic.algorithm import by_kind
 from nnhyptest._null.level_scores import level_scores
 
 
@@ -77,3 +79,14 @@ def test_a_factor_that_refines_another_term_is_tested_for_what_it_adds():
         fitted("y ~ a + C(region) + C(g)", data).test("association", terms="g").table.pvalue.item()
         < 1e-10
     )
+
+
+def test_directions_passed_over_count_even_where_nothing_is_left_of_the_short_list(monkeypatch):
+    def found(sample, question, null, guide):
+        yield directions.Directions("products", np.zeros((2, len(null.observed))), 9)
+        yield directions.Directions("products", null.observed[None])
+
+    monkeypatch.setattr(scoring, "directions", found)
+    sample = fitted("y ~ a + b", table(200))._analysis.sample
+    pvalues = by_kind(sample, Question("interaction", "a", (0,)))["products"]
+    assert pvalues[:9] == [1] * 9 and len(pvalues) == 10

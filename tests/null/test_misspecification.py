@@ -19,7 +19,7 @@ def rough(seed=1):
     return data.assign(x1=shared + 0.7 * data.x1, y=data.y + 0.3 * shared)
 
 
-NOTE, WARNING = "in more than additive ways", "is lost once rough functions"
+NOTE, WARNING = "non-additively", "vanishes under a more flexible"
 
 
 def said(data):
@@ -42,7 +42,7 @@ def test_a_conclusion_that_it_changes_is_warned_of_with_the_remedy():
     for without_rough, pvalue, is_changed in ((0.01, 0.3, 1), (0.2, 0.6, 0), (0.001, 0.04, 0)):
         sample.shared[key] = replace(found, without_rough=without_rough, pvalue=pvalue)
         warned = " ".join(" ".join(map(str, about_null(sample, question))).split())
-        assert (WARNING in warned) == ("Add what they may share as a term" in warned) == is_changed
+        assert (WARNING in warned) == ("Add any shared cause as a term" in warned) == is_changed
 
 
 @pytest.mark.parametrize("design", ["correlated", "square_of_other", "product_of_others"])

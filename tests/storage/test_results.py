@@ -153,3 +153,9 @@ def test_a_failed_save_leaves_the_old_file(saved, tmp_path, monkeypatch):
     with pytest.raises(nh.NNHypTestError, match="No space left"):
         nh.load(saved).save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_fit_saves_its_default_tests(tmp_path):
+    fit = fitted("y ~ lin(a)", DATA)
+    fit.save(tmp_path / "fit")
+    pd.testing.assert_frame_equal(nh.load(tmp_path / "fit").table, fit.test().table)

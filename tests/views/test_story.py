@@ -46,7 +46,7 @@ def test_a_function_of_another_term_has_no_effect_and_a_near_copy_has_a_wide_one
 
 def test_a_null_model_in_doubt_is_a_note_and_no_warning_while_no_conclusion_changes(tmp_path):
     """The term and the response share a ridge in three others, beside an unmistakable effect."""
-    data, note = normals(), "both follow the other terms in more than additive ways"
+    data, note = normals(), "both depend on the other terms non-additively"
     ridge = abs(data.b + data.c + data.d)
     data["y"] = 3 * data.a + data.noise
     assert note not in said("y ~ a + b + c + d", data, "association", "a")[0]

@@ -49,9 +49,9 @@ class Directions(NamedTuple):
 
 
 def directions(
-    sample: Sample, question: Question, null: ResidualNull, guide: Guide | None = None
+    sample: Sample, question: Question, null: ResidualNull, guide: Guide
 ) -> Iterator[Directions]:
-    """With a `guide`, they match its own. A long table's come a few at a time."""
+    """They match those of the `guide`. A long table's come a few at a time."""
     for kind, block, n_passed_over in _directions(sample, question, null, guide):
         count = 1 if question.is_pair else min(len(block), 1 + block.size // CELLS_AT_ONCE)
         for at, part in enumerate(np.array_split(block, max(1, count))):
@@ -59,7 +59,7 @@ def directions(
 
 
 def _directions(
-    sample: Sample, question: Question, null: ResidualNull, guide: Guide | None
+    sample: Sample, question: Question, null: ResidualNull, guide: Guide
 ) -> Iterator[Directions]:
     terms, kinds = question.terms(sample.design), SHARES[question.kind]
     if question.is_pair:
@@ -71,7 +71,7 @@ def _directions(
         if term.can_curve:
             yield from _curves(axis(sample, null, term))
     if "products" in kinds and len(null.others):
-        yield from _products(sample, terms, null, guide or (sample, null))
+        yield from _products(sample, terms, null, guide)
 
 
 def projected(sample: Sample, null: ResidualNull, block: Array) -> tuple[Array, Array]:

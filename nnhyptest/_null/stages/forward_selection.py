@@ -203,8 +203,11 @@ class Across:
     @property
     def tilted(self) -> Candidate:
         best, both_ways = self.start, np.vstack([self.axes, -self.axes])
-        for tilt in np.repeat(TILTS, 2):
-            best = min(best, self._best(best[2] + tilt * both_ways), key=lambda own: own[0])
+        for tilt in TILTS:
+            for _ in range(2):
+                if (tilted := self._best(best[2] + tilt * both_ways))[0] >= best[0]:
+                    break
+                best = tilted
         return best[0], best[1], self.few[abs(best[2]) > TILTS[1]]
 
 

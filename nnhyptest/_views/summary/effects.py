@@ -144,8 +144,8 @@ def about_effects(analysis: Analysis, pvalues: dict[int, pd.Series], alpha: floa
         reasons = [_about_data(table, left), _about_verdict(table, pvalues[position], alpha)]
         if max(effect.doubt for effect in own) > NOTICEABLE:
             reasons.append(
-                "The response and {names} both follow the other terms in more than additive ways. "
-                "Allowing for that widens the intervals."
+                "The response and {names} both depend on the other terms non-additively. "
+                "Adjusting for that widens the intervals."
             )
         gaps = abs(classical_effects(analysis, [position]) - table["estimate"])
         if (gaps > FAR_APART * table["se"])[np.isfinite(table["upper"] - table["lower"])].any():
