@@ -55,7 +55,7 @@ def audited(_, seed):
 
 
 def main():
-    parser = harness.parser(__doc__)
+    parser = harness.parser(__doc__, seed=10)
     parser.add_argument("--data-sets", type=int, default=500)
     options = parser.parse_args()
     cells = {("correlated inputs", "audit"): (audited, None, options.data_sets)}

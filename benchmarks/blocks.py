@@ -82,7 +82,7 @@ def timed(tables):
 
 
 def main():
-    parser = harness.parser(__doc__)
+    parser = harness.parser(__doc__, seed=9)
     parser.add_argument("--data-sets", type=int, default=500)
     parser.add_argument("--powers", type=int, default=400, help="data sets where the null is false")
     parser.add_argument("--time", action="store_true")

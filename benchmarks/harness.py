@@ -21,13 +21,13 @@ ROOT = Path(__file__).parents[1]
 BATCH = 25
 
 
-def parser(description):
+def parser(description, seed=7):
     options = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     options.add_argument("--only", default="", help="run the cells that match this pattern")
     options.add_argument(
-        "--round", type=int, default=7, help="each has its own data sets; 1 to 6 served tuning"
+        "--seed", type=int, default=seed, help="of the data sets; lower ones served for tuning"
     )
     options.add_argument("--jobs", type=int, default=available_cores())
     options.add_argument("--runs", type=Path, default=ROOT / "benchmarks" / "runs")
@@ -45,10 +45,10 @@ def _batch(task):
 def run(name, cells, options):
     """Each cell's values, one for each data set.
 
-    `cells` maps ``(design, what)`` to ``(function, argument, count)``. The seeds depend on the
-    round and the design alone, so every method meets the same data sets.
+    `cells` maps ``(design, what)`` to ``(function, argument, count)``. The seeds depend on
+    --seed and the design alone, so every method meets the same data sets.
     """
-    path = options.runs / f"{name}.round{options.round}.jsonl"
+    path = options.runs / f"{name}.seed{options.seed}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     kept = defaultdict(dict)
     for line in path.read_text().splitlines() if path.exists() else []:
@@ -57,7 +57,7 @@ def run(name, cells, options):
             kept[design, what] |= dict(enumerate(values, first))
     tasks = []
     for key, (function, argument, count) in cells.items():
-        origin = (options.round << 56) + (zlib.crc32(key[0].encode()) << 24)
+        origin = (options.seed << 56) + (zlib.crc32(key[0].encode()) << 24)
         for first in range(0, count, BATCH):
             numbers = range(first, min(first + BATCH, count))
             wanted = re.search(options.only, " ".join(key)) and not options.report

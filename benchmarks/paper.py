@@ -1,7 +1,7 @@
 """The simulations of Mandel and Barnett, by their tests and networks, beside the default test.
 
 Interrupt it at any time: the same command goes on. For the paper's own numbers, add
---resamples 500 --data-sets 500 and another --round.
+--resamples 500 --data-sets 500.
 """
 
 import json
