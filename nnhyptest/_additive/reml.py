@@ -82,7 +82,7 @@ class AdditiveFit:
         """``(folds, columns)``: the coefficients had each fold been left out."""
         # A level that only the held-out fold has keeps its coefficient.
         faint = np.eye(len(self.penalty)) * 1e-4 * self.weights.mean()
-        return self.coefficients - self._changes(folds, faint, 0.0)
+        return self.coefficients - self._changes(folds, faint + self._fold_ridge, 0.0)
 
     def out_of_fold(self, folds: Array) -> Array:
         """The fit at each row had its fold been left out, for judging predictions.
@@ -91,9 +91,16 @@ class AdditiveFit:
         predictions' variance. `without_folds` would let it keep what its own rows gave.
         """
         gram, sums = self.matrix.gram(self.weights), self.weights @ self.matrix
-        faint = 1e-4 * (gram - np.outer(sums, sums) / self.weights.sum())
+        faint = 1e-4 * (gram - np.outer(sums, sums) / self.weights.sum()) + self._fold_ridge
         changes = self._changes(folds, faint, faint @ self.coefficients)
         return self.eta - (self.matrix @ changes.T)[np.arange(len(folds)), folds]
+
+    @property
+    def _fold_ridge(self) -> Array:
+        """Through risk sets or thresholds, a fold's score is noisy even for a level of which the
+        other folds know nothing. A prior of one row's information bounds the step for it."""
+        is_shared = bool(self.profiling) and not isinstance(self.profiling, GroupEffects)
+        return np.eye(len(self.penalty)) * is_shared * self.weights.mean()
 
     def _changes(self, folds: Array, faint: Array, pull: Array | float) -> Array:
         """What each fold adds to the coefficients, under a further `faint` penalty."""

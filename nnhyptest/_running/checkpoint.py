@@ -28,7 +28,7 @@ from .locking import locked
 
 # A release that changes what a seed gives, or how any key of `_subject` is worked out, must raise
 # this. A checkpoint of another revision starts again, beside a copy of its file.
-REVISION, REVISION_KEY = 8, "revision of the method"
+REVISION, REVISION_KEY = 9, "revision of the method"
 SAVE_SECONDS = 1.0
 SAVING_SHARE = 0.03  # of the run's time, at most
 

@@ -11,6 +11,7 @@ import nnhyptest as nh
 from nnhyptest._cli.report import report
 from nnhyptest._views.summary import numbers
 from nnhyptest._views.summary.content import verdict
+from nnhyptest._views.summary.latex import escape
 
 ODD = ["<b>x</b>", "$a_b%$ & {c} \\input", "Systolic blood pressure at the second visit, seated"]
 
@@ -78,6 +79,10 @@ def test_names_stay_text_in_latex(odd):
     assert r"\textless{}b\textgreater{}x" in latex
 
 
+def test_greek_letters_are_mathematics_in_latex():
+    assert escape("μg ≥ Δ") == r"\ensuremath{\mu}g \ensuremath{\ge} \ensuremath{\Delta}"
+
+
 def test_a_pvalue_at_the_floor_in_latex():
     data = small().assign(y=lambda d: d.y + 5 * d.a)
     latex = quick("y ~ a + b", data, network=nh.MLP(epochs=20)).summary().to_latex()
@@ -87,7 +92,7 @@ def test_a_pvalue_at_the_floor_in_latex():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="There is no pdflatex.")
 def test_the_latex_compiles(odd, tmp_path):
-    body = odd.summary().to_latex()
+    body = odd.summary().to_latex() + escape("μg λ Δ é ≥ \N{MINUS SIGN}")
     source = r"\documentclass{article}\usepackage{booktabs}\begin{document}" + body
     (tmp_path / "a.tex").write_text(source + r"\end{document}")
     subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, check=True)

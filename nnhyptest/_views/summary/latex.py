@@ -2,15 +2,23 @@
 
 import itertools
 import re
+import unicodedata
 
 from .tables import Column, Content, Table
 
 LONGEST_NAME = 20  # with a longer one, the names wrap
-LONGEST_TEXT = 24
-MOST_COLUMNS = 5  # with more, the verdicts wrap
+SHORT_TEXT, LONGEST_TEXT = 12, 24  # text between them wraps only beside many columns
+MOST_COLUMNS = 5
 OPENING = r"\begingroup\raggedright\small\setlength{\tabcolsep}{4pt}"
+# pdflatex has accents as text, but these only in mathematics.
+_SYMBOLS = (
+    {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
+    | {letter: unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΦΨΩ"}
+    | {"λ": "lambda", "Λ": "Lambda", "≤": "le", "≥": "ge", "≠": "ne", "≈": "approx"}
+)
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: rf"\ensuremath{{\{name}}}" for character, name in _SYMBOLS.items()}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -18,6 +26,7 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "\N{MINUS SIGN}": r"\ensuremath{-}",
         "`": r"\textasciigrave{}",
         "'": r"\textquotesingle{}",
         # At the start of a row, these would be read as part of the line break before it.
@@ -57,17 +66,20 @@ def _cell(column: Column, row: int) -> str:
     return f"${cell}$" + (rf"\rlap{{$^{{{code}}}$}}" if code else "")
 
 
+def _alignment(column: Column, n_columns: int) -> str:
+    if not column.is_text:  # with room for the significance codes, which hang to the right
+        return r"r@{\hspace{1.7em}}" if column.codes else "r"
+    longest = max(map(len, column.cells))
+    if longest > LONGEST_TEXT:
+        return "p{10em}"
+    return "p{6.5em}" if longest > SHORT_TEXT and n_columns > MOST_COLUMNS else "l"
+
+
 def _table(table: Table) -> str:
     def row(cells: list[str]) -> str:
         return " & ".join(cells) + r" \\"
 
-    # Room for the significance codes, which hang to the right of their numbers.
-    text = "p{6.5em}" if len(table.columns) > MOST_COLUMNS else "l"
-    if any(len(cell) > LONGEST_TEXT for c in table.columns if c.is_text for cell in c.cells):
-        text = "p{10em}"
-    kinds = (
-        text if c.is_text else r"r@{\hspace{1.4em}}" if c.codes else "r" for c in table.columns
-    )
+    kinds = (_alignment(column, len(table.columns)) for column in table.columns)
     is_long = max(map(len, table.names)) > LONGEST_NAME
     names, ragged = ("p{9em}", r"\raggedright ") if is_long else ("l", "")
     lines = [rf"\medskip\noindent\textbf{{{escape(table.title)}}}\par\nopagebreak\smallskip"]
