@@ -144,7 +144,8 @@ def about_overlap(term: Term, values: Array, means: Means) -> list[Message]:
     return [
         Message(
             "overlap",
-            "Given the other terms, {share:.0%} of the rows hardly ever have {terms} at {where}.",
+            "Given the other terms, {terms} at {where} is very unlikely in up to {share:.0%} of "
+            "rows.",
             "So those means rest on extrapolation.",
             "Keep the rows in which the groups overlap.",
             terms=[term.name],

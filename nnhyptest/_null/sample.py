@@ -59,7 +59,7 @@ class GivenOthers(NamedTuple):
     strengths: Array  # of those
     variances: Array  # of the inputs, within any absorbed groups
     errors: Array  # what `held_out` leaves of those
-    left: tuple[Columns, ...]  # each of the terms' `own_inputs`, less its fit
+    left: tuple[Columns, ...]  # the inputs, or all of many levels' indicators, less their fits
     gains: Gains  # the largest of any input
 
     @classmethod
@@ -341,11 +341,18 @@ class Sample:
             return found._replace(variances=np.ones(1), errors=np.array([share]), left=(left,))
 
         return GivenOthers.joined(
-            [
-                of_levels(t) if _has_many_levels(t) else predicted(self.clipped_axis(t))
-                for t in terms
-            ]
+            [of_levels(t) if _has_many_levels(t) else predicted(self._to_predict(t)) for t in terms]
         )
+
+    def _to_predict(self, term: Term) -> Array:
+        """A factor has the indicators of all its levels but the commonest, so that their fits do
+        not depend on which is the reference."""
+        inputs = self.clipped_axis(term)
+        if not term.levels or inputs.shape[1] < 2:
+            return inputs
+        counts = np.bincount(term.values.astype(np.intp))
+        kept = sorted(range(len(counts)), key=lambda at: (-counts[at], term.levels[at]))[1:]
+        return np.c_[-inputs.sum(axis=1), inputs][:, kept]
 
     def _predicted(self, values: Array, null: Null, stages: list[Stage], key: Key) -> GivenOthers:
         prior = None if self.design.weights_are_trials else self.design.dataset.sampling.prior

@@ -124,7 +124,7 @@ def test_an_arm_without_events_has_a_risk_of_0_and_one_limit():
 def test_groups_that_hardly_overlap_are_warned_of():
     data = trial()
     apart = data.assign(arm=np.where(data.z + 0.2 * np.log(data.dose) > 0, "a", "b"))
-    assert "hardly ever have 'arm'" in heard(fitted("number ~ arm + z", apart).means, "arm")[1]
+    assert "is very unlikely" in heard(fitted("number ~ arm + z", apart).means, "arm")[1]
     assert not heard(fitted("number ~ arm + z", data).means, "arm")[1]
 
 

@@ -78,3 +78,9 @@ def test_a_term_found_nonlinear_is_not_drawn_straight():
     _, result = said("y ~ lin(a) + b + c + d", data, "nonlinearity", "a")
     heights = result.fit.curve("a", at=[-1.5, -0.5, 0.5, 1.5]).estimate
     assert result.table.pvalue[0] < 0.01 and np.sign(np.diff(heights)).tolist() == [-1, 1, -1]
+
+
+def test_beside_the_papers_test_an_interval_is_said_to_come_from_another_test():
+    fit = nh.fit("Ozone ~ lin(Solar.R) + Wind + Temp", nh.airquality(), gam="statsmodels", rng=1)
+    result = fit.test("association", terms="Solar.R", method="permutation", n_resamples=9)
+    assert "while this test resamples a network" in " ".join(str(result.summary()).split())

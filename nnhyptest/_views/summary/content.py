@@ -75,7 +75,7 @@ def summarise(analysis: Analysis, findings: Findings, alpha: float) -> Content:
     tables, shown = [], list[str]()
     if alone:
         tables.append(effects_table(analysis, list(alone), alpha))
-        notes += about_effects(analysis, alone, alpha)
+        notes += about_effects(analysis, alone, alpha, findings.settings.method)
         shown = [label for label, q in subjects.items() if _is_effect(analysis, q, pvalues[label])]
     tables += [_tests(table, verdicts, alpha, shown)] if subjects else []
     if pairs:

@@ -11,6 +11,7 @@ from ..._design import Design
 from ..._design.responses import Categories, Censored, Ordered
 from ..._design.table.columns import label
 from ..._estimates.analysis import Analysis
+from ..._hypotheses import METHODS
 from . import numbers
 from .tables import Column, Table
 
@@ -133,15 +134,19 @@ def importance_table(table: pd.DataFrame) -> Table:
     return Table(title, table["term"].tolist(), _outcomes(table) + columns)
 
 
-def about_effects(analysis: Analysis, pvalues: dict[int, pd.Series], alpha: float) -> list[Note]:
+def about_effects(
+    analysis: Analysis, pvalues: dict[int, pd.Series], alpha: float, method: str
+) -> list[Note]:
     """Notes on the terms at these positions. Each has its p-values by hypothesis."""
     design, terms_of = analysis.design, dict[str, list[str]]()
+    has_scores = METHODS[method].network(analysis) is None
     estimable = (p for p in pvalues if p not in design.absorbed)
     for position in (p for p in estimable if not design.is_unreplicated(design.terms[p])):
         table = analysis.effect_table([position], None, 1 - alpha, False)
         own = [e for part in analysis.parts.values() for e in part.effects([position])[position]]
         term, left = design.terms[position], min(effect.left for effect in own)
-        reasons = [_about_data(table, left), _about_verdict(table, pvalues[position], alpha)]
+        verdict = _about_verdict(table, pvalues[position], alpha, has_scores)
+        reasons = [_about_data(table, left), verdict]
         if max(effect.doubt for effect in own) > NOTICEABLE:
             reasons.append(
                 "The response and {names} both depend on the other terms non-additively. "
@@ -178,7 +183,7 @@ def _about_data(table: pd.DataFrame, left: float) -> str:
     return ""
 
 
-def _about_verdict(table: pd.DataFrame, pvalues: pd.Series, alpha: float) -> str:
+def _about_verdict(table: pd.DataFrame, pvalues: pd.Series, alpha: float, has_scores: bool) -> str:
     found = set(pvalues.index[pvalues <= alpha])
     if table["estimate"].isna().all():
         return ""
@@ -187,8 +192,12 @@ def _about_verdict(table: pd.DataFrame, pvalues: pd.Series, alpha: float) -> str
     if "association" in pvalues and "association" not in found:
         return (
             "For {names}, an interval excludes {nothing} though the test of association does not "
-            "reject. The interval is of one contrast alone, while the test also pays for looking "
-            "at curves, interactions and any other levels."
+            "reject. The interval "
+        ) + (
+            "is of one contrast alone, while the test also pays for looking at curves, "
+            "interactions and any other levels."
+            if has_scores
+            else "inverts a score test, while this test resamples a network."
         )
     if "nonlinearity" in found:
         return (

@@ -107,7 +107,7 @@ def _about_survey(design: Design) -> list[str]:
 def _about_groups(design: Design) -> list[str]:
     formula, response = design.dataset.formula, design.response
     if isinstance(response, Mixed):
-        return ["Random effects: they set the weights, and the clusters give the variances"]
+        return ["Random effects: generalised least squares, with a sandwich by cluster"]
     if not formula.absorbed:
         return []
     counts = (codes_of(factor, design.dataset.columns).max() + 1 for factor in formula.absorbed)
@@ -157,6 +157,7 @@ def facts_of(analysis: Analysis, findings: Findings) -> list[str]:
     if isinstance(design.response, Censored):
         measure = "explained randomness"
     measure += " within groups" * isinstance(design.response, Absorbed)
+    measure += " given the random effects" * isinstance(design.response, Mixed)
     names = {"network": "network", "lm": design.linear_name, "gam": "gam"}
     shares = [
         f"{names[model]} {f'{share:.3f}' if share > -10 else '< -10' if share < 0 else 'NA'}"
