@@ -129,5 +129,6 @@ requirement <- function(source) {
     refuse("argument", "source names ", source, ", which is neither a file, a folder nor a URL.")
   }
   is_git <- !is_local && !grepl("^git[+]|[.](whl|zip|tar[.]gz)$", url)
+  if (is_git) url <- sub("^file:///", "file://localhost/", url)  # an older pip needs a host
   paste0("nnhyptest[files] @ ", if (is_git) "git+", url)
 }
