@@ -50,6 +50,7 @@ test_that("the Python package comes from where the R package did, and never by i
     "nnhyptest[files] @ git+https://example.org/a/b@abc"
   )
   expect_null(recorded_source(list()))
+  expect_equal(requirement("file:///a@b"), "nnhyptest[files] @ git+file://localhost/a@b")
   expect_match(requirement(tempdir()), "^nnhyptest\\[files\\] @ file:///")
   expect_refused(requirement("nnhyptest"), "neither a file, a folder nor a URL")
 })
