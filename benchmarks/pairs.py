@@ -136,7 +136,7 @@ def main():
         for who in ("ours", "mgcv")
     }
     footer = f"Data sets a design: {sizes['ours']}, and for mgcv {sizes['mgcv']}."
-    header = ["Design", "Measure", "Default", "Asymptotic", "mgcv", "mgcv, guarded"]
+    header = ["Design", "Measure", "Default", "Asymptotic", "mgcv", "mgcv, adjusted"]
     harness.write_table(options.tables, "pairs", header, rows, footer)
 
 

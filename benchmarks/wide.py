@@ -1,6 +1,6 @@
 """Level and power with 50 inputs and 500 rows, with the work shared as in any large table, and not.
 
-Unshared, each test fits its own null model of all the terms, and trains the panel's networks.
+Unshared, each test fits its own null model of all the terms, and trains networks on the residuals.
 """
 
 import numpy as np

@@ -29,7 +29,7 @@ class Hazards:
         return self.risk.sums(self.relative[:, None] * values) / self.totals[:, None]
 
     def __call__(self, changes: Array) -> Array:
-        """As an `Profiling`: their mean in the risk set, averaged over each row's time at risk."""
+        """As a `Profiling`: their mean in the risk set, averaged over each row's time at risk."""
         changes = changes - (changes @ self.expected / self.expected.sum())[:, None]
         along = self.risk.accumulated(self.steps[:, None] * self.means(changes.T))
         return along.T * (self.relative / np.maximum(self.expected, LEAST_WEIGHT))

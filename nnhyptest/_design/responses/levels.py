@@ -16,7 +16,7 @@ ALL_PAIRS = 4  # with more levels, each is tested against the commonest alone
 
 @dataclass(frozen=True)
 class Thresholds:
-    """An `Profiling`. `shared` is ``(rows, thresholds)``, the information on both one and `eta`."""
+    """A `Profiling`. `shared` is ``(rows, thresholds)``, the information on both one and `eta`."""
 
     shared: Array
     inverse: Array  # of the thresholds' own information
