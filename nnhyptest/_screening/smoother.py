@@ -8,7 +8,7 @@ functions that it is seen to follow. Taking all from every candidate would cost 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from .._base.arrays import Array
 from .._null import misspecification
@@ -119,12 +119,18 @@ def _groups(sample: Sample, fit: NullFit) -> list[Array]:
 
 
 def _new(functions: Array, known: Array, weights: Array) -> Array:
-    """An orthonormal basis of what they add to the `known` ones."""
+    """An orthonormal basis of what they add to the `known` ones. It is by Gram and Schmidt, so
+    that its first few are the smoothest, and not an eigenspace's arbitrary ones."""
     if not len(functions):
         return functions
     size = (functions**2 @ weights).max()
     for _ in range(2):  # once leaves rounding
         functions = functions - (functions * weights) @ known.T @ known
-    sizes, axes = linalg.eigh((functions * weights) @ functions.T)
-    kept = np.flatnonzero(sizes > 1e-6 * size)[::-1]
-    return (axes[:, kept] / np.sqrt(sizes[kept])).T @ functions
+    left, mixing = (functions * weights) @ functions.T, np.eye(len(functions))
+    for at in range(len(left)):
+        if left[at, at] > 1e-6 * size:
+            slopes = np.append(np.zeros(at + 1), left[at, at + 1 :] / left[at, at])
+            left -= np.outer(slopes, left[at])
+            mixing -= np.outer(slopes, mixing[at])
+    kept = left.diagonal() > 1e-6 * size
+    return (mixing[kept] / np.sqrt(left.diagonal()[kept, None])) @ functions

@@ -132,6 +132,8 @@ def _best(
     if units.are_clusters:
         parts = (columns - np.average(columns, 0, gam.weights)).T * scores
         chi_square /= _design_effect(units.totals(parts), parts)
+    # Two steps may part the rows alike. Rounding must not choose between them.
+    chi_square = chi_square.astype(np.float32).astype(float)
     best = chi_square.argmax()
     return n_tried * special.chdtrc(1, chi_square[best]), _centred(columns[:, [best]]), inputs[best]
 
