@@ -65,7 +65,8 @@ def workers(kind):
             for n_resamples in (199, 4999):  # the first run warms the workers up
                 start = time.perf_counter()
                 fit = nh.fit("y ~ .", data, rng=1)
-                fit.test(n_resamples=n_resamples, executor=executor, progress=False)
+                options = {"n_resamples": n_resamples, "stop_after": None, "progress": False}
+                fit.test(executor=executor, **options)
             times.append(time.perf_counter() - start)
     return [kind, *(f"{t:.1f}" for t in times), f"{times[0] / times[1]:.2f}"]
 
