@@ -53,7 +53,9 @@ def test_estimates_are_the_classical_models(response, n_rows, r):
     for name in names[:3]:
         code = f"m <- {model.format(name)}; c(coef(m)[['{name}']], vcov(m)['{name}', '{name}']^0.5)"
         estimate, error = in_r(r, code, data)
-        assert table.estimate[name] == pytest.approx(estimate, abs=0.5 * error)
+        # A marker may follow further functions by chance. Hausman's variance is what that costs.
+        by_chance = max(0, table.se[name] ** 2 - error**2) ** 0.5
+        assert table.estimate[name] == pytest.approx(estimate, abs=max(0.5 * error, 3 * by_chance))
         assert table.se[name] == pytest.approx(error, rel=0.2)
 
 
