@@ -31,10 +31,11 @@ def by_kind(sample: Sample, question: Question) -> dict[str, list[float]]:
         if question.is_of_lines(sample.design):
             return pvalues
         pvalues["line"].append(scoring.line_pvalue(is_weighted=True))
-        for tested in (term.block for term in question.terms(sample.design) if term.block):
+        if tested := [term.block for term in question.terms(sample.design) if term.block]:
             bare = fit_alone(sample, question, "not at all")
-            for kind, pvalue in blocks.block_pvalues(sample, bare, tested).items():
-                pvalues[kind].append(pvalue)
+            for own in tested:
+                for kind, pvalue in blocks.block_pvalues(sample, bare, own).items():
+                    pvalues[kind].append(pvalue)
     for kind, block, n_passed_over in scoring.projected_directions():  # 3. Score further ones.
         pvalues[kind] += scoring.pvalues(block) + [1.0] * n_passed_over
         if question.is_pair and kind == "products" and (count := len(block[0])) > 1:

@@ -54,25 +54,24 @@ class Scoring:
     def pvalues(self, block: list[Array]) -> list[float]:
         if not len(block[0]):
             return []
-        each = [_scored(*own) for own in zip(self.samples, self.nulls, block, strict=True)]
-        scores, sizes, pvalues = np.swapaxes(each, 0, 1)
-        return (rubin.pooled_pvalues(scores / sizes, pvalues) if each[1:] else pvalues[0]).tolist()
+        each = list(zip(self.nulls, block, strict=True))
+        pvalues = np.array([null.reference.pvalues(own, own @ null.observed) for null, own in each])
+        if not each[1:]:
+            return pvalues[0].tolist()
+        informations = [n.projection.whitened(d) ** 2 @ n.projection.weights for n, d in each]
+        return rubin.pooled_pvalues(self._signed_scores(block) / informations, pvalues).tolist()
 
     def joint_pvalue(self, block: list[Array]) -> float:
-        each = list(zip(self.samples, self.nulls, block, strict=True))
-        pvalues = [n.reference.joint_pvalue(Columns.of(d.T), d @ n.observed) for _, n, d in each]
+        each = list(zip(self.nulls, block, strict=True))
+        pvalues = [n.reference.joint_pvalue(Columns.of(d.T), d @ n.observed) for n, d in each]
         if not each[1:]:
             return pvalues[0]
-        scores = np.array([_scored(*own)[0] for own in each])
-        shapes = np.array([null.reference.pooled(own) for _, null, own in each])
-        return rubin.pooled_pvalue(scores, shapes, np.array(pvalues))
+        shapes = np.array([null.reference.pooled(own) for null, own in each])
+        return rubin.pooled_pvalue(self._signed_scores(block), shapes, np.array(pvalues))
 
-
-def _scored(sample: Sample, null: ResidualNull, block: Array) -> tuple[Array, Array, Array]:
-    """The directions' scores, their information and their p-values."""
-    scores, projection = block @ null.observed, null.projection
-    information = projection.whitened(block) ** 2 @ projection.weights
-    return sample.design.response.sign * scores, information, null.reference.pvalues(block, scores)
+    def _signed_scores(self, block: list[Array]) -> Array:
+        each = zip(self.samples, self.nulls, block, strict=True)
+        return np.array([s.design.response.sign * (own @ null.observed) for s, null, own in each])
 
 
 def _of_lines(
