@@ -345,14 +345,12 @@ class Sample:
         )
 
     def _to_predict(self, term: Term) -> Array:
-        """A factor has the indicators of all its levels but the commonest, so that their fits do
-        not depend on which is the reference."""
+        """A factor has the indicators of all its levels but the alphabet's first. So their fits
+        do not depend on the reference, and are of the same levels in every imputation."""
         inputs = self.clipped_axis(term)
         if not term.levels or inputs.shape[1] < 2:
             return inputs
-        counts = np.bincount(term.values.astype(np.intp))
-        kept = sorted(range(len(counts)), key=lambda at: (-counts[at], term.levels[at]))[1:]
-        return np.c_[-inputs.sum(axis=1), inputs][:, kept]
+        return np.c_[-inputs.sum(axis=1), inputs][:, np.argsort(term.levels)[1:]]
 
     def _predicted(self, values: Array, null: Null, stages: list[Stage], key: Key) -> GivenOthers:
         prior = None if self.design.weights_are_trials else self.design.dataset.sampling.prior

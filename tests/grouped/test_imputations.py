@@ -145,3 +145,12 @@ def test_stacked_imputations_are_not_taken_as_rows(tables):
     assert not fitted("y ~ lin(a)", stacked, subset="`.imp` == 1")._analysis.imputations
     with pytest.raises(nh.NNHypTestError, match="Leave the original table out"):
         fitted("y ~ lin(a)", [original, *tables])
+
+
+def test_a_factors_directions_are_of_the_same_levels_whichever_is_commonest():
+    x, y = np.random.default_rng(1).normal(size=(2, 90))
+    for counts in ([40, 30, 20], [20, 30, 40]):
+        g = np.repeat(["a", "b", "c"], counts)
+        sample = fitted("y ~ g + x", {"y": y, "g": g, "x": x})._analysis.sample
+        inputs = sample.given_others(sample.design.terms[:1]).inputs
+        assert g[inputs.argmax(axis=1)].tolist() == ["b", "c"]
